@@ -1,0 +1,30 @@
+"""Train a super learner on simulator runs and explore it as an emulator."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that a worker or `superlearner inspect` loads only what it needs.
+_PUBLIC = {
+    "errors": ["InputError"],
+    "tables": ["read_table"],
+    "candidates": ["Choice"],
+    "candidates.gaussian_process": ["GaussianProcess"],
+    "candidates.glm": ["EmpiricalMeanSL", "GLMSL", "StepwiseSL"],
+    "ensemble.estimator": ["SuperLearner"],
+    "emulator": ["Emulator", "load", "train"],
+    "explore.effects": ["pdp_ice"],
+    "explore.sensitivity": ["sobol"],
+    "explore.goal": ["optimise"],
+}
+_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'superlearner' has no attribute {name!r}")
+    return getattr(import_module(f"superlearner.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,5 @@
+"""The one error type for the user's mistakes."""
+
+
+class InputError(ValueError):
+    """Names the column or setting, the problem and the next step. Any other exception is a bug."""
