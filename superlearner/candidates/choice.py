@@ -1,0 +1,89 @@
+"""A candidate as the user ticked it, and what can be said about it before it is fitted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import Any
+
+from superlearner.candidates.library import LIBRARY
+from superlearner.candidates.records import Candidate, Shape, Value
+from superlearner.errors import InputError
+
+SCALERS = ("none", "minmax", "standard")
+MOST_CELLS = 20_000_000  # rows x columns in one fit of any candidate
+
+
+@dataclass(frozen=True, init=False)
+class Choice:
+    """A library candidate with its own settings, scaler and name."""
+
+    key: str
+    settings: dict[str, Value] = field(hash=False)
+    scaler: str | None
+    name: str
+
+    def __init__(
+        self, key: str, settings: Mapping[str, Any] | None = None, scaler: str | None = None, name: str | None = None
+    ) -> None:
+        if not isinstance(key, str) or key not in LIBRARY:
+            raise InputError(f"There is no candidate {key!r}. Choose from: {', '.join(LIBRARY)}.")
+        if scaler is not None and scaler not in SCALERS:
+            raise InputError(f"There is no scaler {scaler!r}. Choose from: {', '.join(SCALERS)}.")
+        if name is not None and not (isinstance(name, str) and name.strip()):
+            raise InputError(f"{name!r} cannot name the candidate '{key}'. Give some text, or leave the name out.")
+        if not isinstance(settings, Mapping | None):
+            raise InputError(f"The settings of '{key}' cannot be {settings!r}. Give a dict of names and values.")
+        known = {setting.name: setting for setting in LIBRARY[key].settings}
+        checked = {}
+        for setting, value in (settings or {}).items():
+            if setting not in known:
+                advice = f"Choose from: {', '.join(known)}." if known else "It has none, so leave them out."
+                raise InputError(f"The candidate '{key}' has no setting {setting!r}. {advice}")
+            checked[setting] = known[setting].checked(value)
+        vars(self).update(key=key, settings=dict(sorted(checked.items())), scaler=scaler, name=name or key)
+
+    @property
+    def candidate(self) -> Candidate:
+        return LIBRARY[self.key]
+
+    @property
+    def label(self) -> str:
+        return self.candidate.label if self.name == self.key else self.name
+
+    @property
+    def all_settings(self) -> dict[str, Value]:
+        return {setting.name: setting.default for setting in self.candidate.settings} | self.settings
+
+    def to_dict(self) -> dict[str, Any]:
+        settings = {name: list(value) if isinstance(value, tuple) else value for name, value in self.settings.items()}
+        return {"key": self.key, "settings": settings, "scaler": self.scaler, "name": self.name}
+
+
+def unavailable(choice: Choice, shape: Shape) -> str | None:
+    """Why this candidate cannot be fitted to such a table, if it cannot."""
+    candidate = choice.candidate
+    if ("binary" if shape.binary else "number") not in candidate.kinds:
+        return "It does not predict yes/no outputs." if shape.binary else "It only predicts yes/no outputs."
+    if candidate.needs and not find_spec(candidate.needs):
+        return f"It needs the library {candidate.needs}, which is not installed."
+    return None
+
+
+def features_used(choice: Choice, shape: Shape) -> int:
+    """How many columns the candidate sees. With more than it can afford, it keeps those most related to the output."""
+    most = choice.candidate.most_features
+    return shape.features if most is None else min(most, shape.features)
+
+
+def subsample_rows(choice: Choice, shape: Shape) -> int | None:
+    """How many rows the candidate is fitted to, if that is not all of them."""
+    if not features_used(choice, shape):
+        return None
+    most = min(choice.candidate.most_rows or shape.rows, MOST_CELLS // features_used(choice, shape))
+    return most if most < shape.rows else None
+
+
+def expected_seconds(choice: Choice, shape: Shape) -> float:
+    """The rough CPU time of one fit."""
+    rows = subsample_rows(choice, shape) or shape.rows
+    return float(choice.candidate.seconds(max(rows, 1), features_used(choice, shape), **choice.all_settings))

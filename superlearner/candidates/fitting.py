@@ -1,0 +1,68 @@
+"""The steps that every candidate's fit shares: subsample, choose columns, scale, and call its factory."""
+
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from superlearner.candidates.choice import Choice, features_used, subsample_rows
+from superlearner.candidates.predictor import Model, Predictor
+from superlearner.candidates.records import Shape, Task
+from superlearner.candidates.relevance import most_related
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (it has its own BLAS, which must be loaded to be found)
+
+    return ThreadpoolController()
+
+
+def fit_candidate(
+    choice: Choice, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None, *, binary: bool, seed: int
+) -> Predictor:
+    """Fit to finite rows in raw units. For a binary output, y lies in [0, 1] and predictions are probabilities."""
+    shape = Shape(len(X), X.shape[1], binary)
+    rng = np.random.default_rng(seed)
+    y = np.asarray(y, dtype=float)
+    weight = np.ones(len(y)) if weight is None else weight
+    if count := subsample_rows(choice, shape):
+        rows = np.sort(rng.choice(len(y), count, replace=False))
+        X, y, weight = X[rows], y[rows], weight[rows]
+    weight = weight / weight.mean()
+    mean = float(np.average(y, weights=weight))
+
+    columns = np.flatnonzero(np.ptp(X, axis=0) > 0)
+    if not (len(columns) and features_used(choice, shape) and np.ptp(y) > 0):
+        return Predictor(columns[:0], np.empty(0), np.empty(0), Model(), float(np.clip(mean, y.min(), y.max())), 1.0)
+    if len(columns) > features_used(choice, shape):
+        columns = np.intersect1d(columns, most_related(X, y, features_used(choice, shape)))
+    X = X[:, columns]
+    centre, scale = _scaling(X, choice.scaler or choice.candidate.scaler)
+    y_centre, y_scale = (0.0, 1.0) if binary else (mean, float(_spread(y)))
+    task = Task(
+        np.ascontiguousarray((X - centre) / scale),
+        (y - y_centre) / y_scale,
+        weight,
+        binary,
+        int(rng.integers(2**31)),
+        -centre / scale,
+        -y_centre / y_scale,
+    )
+    with _thread_pools().limit(limits=1):
+        model = choice.candidate.factory(task, **choice.all_settings)
+    return Predictor(columns, centre, scale, model, y_centre, y_scale)
+
+
+def _spread(values: np.ndarray) -> np.ndarray:
+    """The standard deviation, without squaring numbers that could overflow or vanish."""
+    width = np.ptp(values, axis=0)
+    return (values / width).std(axis=0) * width
+
+
+def _scaling(X: np.ndarray, scaler: str) -> tuple[np.ndarray, np.ndarray]:
+    if scaler == "standard":
+        return X.mean(axis=0), _spread(X)
+    if scaler == "minmax":
+        return X.min(axis=0), np.ptp(X, axis=0)
+    return np.zeros(X.shape[1]), np.ones(X.shape[1])

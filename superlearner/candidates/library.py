@@ -1,0 +1,139 @@
+"""The library of candidates, each declared once."""
+
+from functools import partial
+
+from superlearner.candidates import distance, gp, linear, networks, trees
+from superlearner.candidates.records import Candidate, Setting
+
+
+def _boosting(count: int, rate: float) -> tuple[Setting, ...]:
+    return Setting("trees", "Trees", count, 1, 2000), Setting("learning_rate", "Learning rate", rate, 0.001, 1)
+
+
+def _network(key: str, label: str, description: str, activation: str, layers: tuple[int, ...]) -> Candidate:
+    return Candidate(
+        key,
+        label,
+        description,
+        partial(networks.fit_network, activation=activation),
+        networks.network_seconds,
+        (
+            Setting("layers", "Units in each layer", layers, 1, 512),
+            Setting("alpha", "Penalty on large weights", 1e-3, 0, 100),
+            Setting("passes", "Passes over the rows", 200, 10, 2000),
+        ),
+        most_features=200,
+    )
+
+
+_CANDIDATES = (
+    Candidate(
+        "mean",
+        "Mean",
+        "Always predicts the average: the baseline to beat.",
+        linear.fit_mean,
+        lambda rows, features: 1e-3,
+        scaler="none",
+        most_features=0,
+    ),
+    Candidate(
+        "linear",
+        "Linear",
+        "A straight-line effect for each input; logistic regression for a yes/no output.",
+        linear.fit_linear,
+        lambda rows, features: 1e-3 + 2e-8 * rows * features + 1e-10 * rows * features**2,
+        most_features=500,
+    ),
+    Candidate(
+        "bayesian_ridge",
+        "Bayesian ridge",
+        "A linear model that learns how far to shrink its slopes.",
+        linear.fit_bayesian_ridge,
+        lambda rows, features: 3e-3 + 5e-8 * rows * features + 5e-10 * rows * features**2,
+        most_features=500,
+    ),
+    Candidate(
+        "sgd",
+        "SGD",
+        "A linear model fitted by stochastic gradient descent.",
+        linear.fit_sgd,
+        lambda rows, features, **_: min(1000 * rows, max(2e6, 10 * rows)) * (5e-8 + 3e-9 * features),
+        (Setting("alpha", "Penalty on large slopes", 1e-4, 0, 100),),
+        most_features=500,
+    ),
+    Candidate(
+        "polynomial",
+        "Polynomial ridge",
+        "Curves and interactions as products of the inputs, shrunk to avoid overfitting.",
+        linear.fit_polynomial,
+        lambda rows, features, degree: 2e-3 + 3e-10 * (rows + 600) * min(features**degree, linear.MOST_TERMS) ** 2,
+        (Setting("degree", "Degree", 2, 1, 5),),
+        most_rows=30_000,
+        most_features=200,
+    ),
+    Candidate(
+        "neighbours",
+        "Nearest neighbours",
+        "Averages the most similar runs.",
+        distance.fit_neighbours,
+        lambda rows, features, **_: 1e-3 + 2e-9 * rows**2,
+        (Setting("neighbours", "Neighbours", 8, 1, 200),),
+        most_rows=10_000,
+        most_features=50,
+    ),
+    Candidate(
+        "svr",
+        "SVR",
+        "Support vector regression: a smooth surface that ignores small errors.",
+        distance.fit_svr,
+        lambda rows, features, **_: 2e-3 + rows**2 * (5e-8 + 1e-9 * features),
+        (Setting("cost", "Cost of errors", 3.0, 0.001, 1000), Setting("epsilon", "Errors ignored", 0.05, 0, 1)),
+        most_rows=5000,
+        most_features=100,
+    ),
+    Candidate(
+        "random_forest",
+        "Random forest",
+        "Averages many decision trees; copes with steps and outliers.",
+        trees.fit_random_forest,
+        lambda rows, features, trees, **_: trees * (1e-3 + 6e-7 * rows * features),
+        (Setting("trees", "Trees", 100, 1, 1000), Setting("leaf_rows", "Fewest rows in a leaf", 2, 1, 1000)),
+        pools_replicates=False,
+        most_rows=20_000,
+        most_features=100,
+    ),
+    Candidate(
+        "lightgbm",
+        "LightGBM",
+        "Boosted trees: good at steps, thresholds and large tables.",
+        trees.fit_lightgbm,
+        lambda rows, features, trees, **_: trees * (1e-4 + 1e-5 * features + 3e-9 * rows * features),
+        (*_boosting(300, 0.06), Setting("leaves", "Most leaves in a tree", 31, 2, 256)),
+        scaler="none",
+        most_features=200,
+        needs="lightgbm",
+    ),
+    Candidate(
+        "xgboost",
+        "XGBoost",
+        "Boosted trees grown level by level.",
+        trees.fit_xgboost,
+        lambda rows, features, trees, **_: trees * (3e-4 + 5e-5 * features + 6e-9 * rows * features),
+        (*_boosting(300, 0.06), Setting("depth", "Depth of a tree", 5, 1, 10)),
+        scaler="none",
+        most_features=200,
+        needs="xgboost",
+    ),
+    _network("tanh_network", "Tanh network", "A neural network with smooth, saturating units.", "tanh", (32, 32)),
+    _network("relu_network", "ReLU network", "A neural network of flat pieces; good at kinks.", "relu", (64, 64)),
+    Candidate(
+        "gp",
+        "Gaussian process",
+        "A smooth surface with a length scale for each input: usually the best on simulator runs.",
+        gp.fit_gp,
+        lambda rows, features: 0.2,
+        most_rows=2000,
+        most_features=60,
+    ),
+)
+LIBRARY: dict[str, Candidate] = {candidate.key: candidate for candidate in _CANDIDATES}

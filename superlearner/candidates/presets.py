@@ -1,0 +1,44 @@
+"""Ready-made sets of candidates that suit a table's size."""
+
+from dataclasses import dataclass
+
+from superlearner.candidates.choice import Choice
+from superlearner.candidates.records import Shape
+from superlearner.errors import InputError
+
+PRESETS = {"recommended": "Recommended", "quick": "Quick", "pgsit": "pgSIT recipe"}
+
+
+@dataclass(frozen=True)
+class Preset:
+    choices: tuple[Choice, ...]
+    meta: str | Choice
+    folds: int
+    finish_all: bool = False  # no candidate is stopped early, however hopeless
+
+
+def preset(name: str, shape: Shape) -> Preset:
+    if name not in PRESETS:
+        raise InputError(f"There is no preset {name!r}. Choose from: {', '.join(PRESETS)}.")
+    return {"recommended": _recommended, "quick": _quick, "pgsit": _pgsit}[name](shape)
+
+
+def _recommended(shape: Shape) -> Preset:
+    return Preset(tuple(map(Choice, ("mean", "linear", "lightgbm", "gp"))), "convex", 5 if shape.rows < 5000 else 3)
+
+
+def _quick(shape: Shape) -> Preset:
+    return Preset(tuple(map(Choice, ("mean", "linear", "gp"))), "convex", 3)
+
+
+def _pgsit(shape: Shape) -> Preset:
+    choices = (
+        Choice("sgd", scaler="minmax"),
+        Choice("bayesian_ridge", scaler="minmax"),
+        Choice("tanh_network", {"layers": (10, 10, 10, 10), "alpha": 2.75e-4}, "minmax"),
+        Choice("svr", scaler="standard"),
+        Choice("lightgbm", scaler="standard"),
+        Choice("xgboost", scaler="standard"),
+        Choice("relu_network", {"layers": (10, 20, 10), "alpha": 2.75e-4}, "standard"),
+    )
+    return Preset(choices, Choice("relu_network", {"layers": (3, 3)}), 5 if shape.rows < 5000 else 2, finish_all=True)

@@ -1,0 +1,92 @@
+"""What describes a candidate, and what its factory is handed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from superlearner.candidates.predictor import Model
+from superlearner.errors import InputError
+
+Value = int | float | str | tuple[int, ...]
+MOST_LAYERS = 8
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The little that presets and cost estimates know about a table. `rows` counts distinct settings."""
+
+    rows: int
+    features: int
+    binary: bool = False
+    positive: bool = False
+
+
+@dataclass(frozen=True)
+class Task:
+    """One fit's rows: X is scaled, y is standardised unless binary, and the weights average one."""
+
+    X: np.ndarray
+    y: np.ndarray
+    weight: np.ndarray
+    binary: bool
+    seed: int
+    x_zero: np.ndarray  # where each input's own zero lies after scaling
+    y_zero: float
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.y, weights=self.weight))
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A setting that the user can edit. For layers, `low` and `high` bound each layer's width."""
+
+    name: str
+    label: str
+    default: Value
+    low: float | None = None
+    high: float | None = None
+    options: tuple[str, ...] = ()
+
+    def checked(self, value: Any) -> Value:
+        """The value in the default's type, or an InputError that says what is allowed."""
+        if isinstance(self.default, str):
+            if isinstance(value, str) and value in self.options:
+                return value
+            allowed = "one of " + ", ".join(self.options)
+        elif isinstance(self.default, tuple):
+            layers = value if isinstance(value, list | tuple) else ()
+            if 1 <= len(layers) <= MOST_LAYERS and all(self._within(width, Integral) for width in layers):
+                return tuple(int(width) for width in layers)
+            allowed = f"1 to {MOST_LAYERS} whole numbers, each from {self.low:g} to {self.high:g}"
+        else:
+            whole = isinstance(self.default, int)
+            if self._within(value, Integral if whole else Real):
+                return int(value) if whole else float(value)
+            allowed = f"a {'whole ' if whole else ''}number from {self.low:g} to {self.high:g}"
+        raise InputError(f"The setting '{self.name}' ({self.label}) cannot be {value!r}. Give {allowed}.")
+
+    def _within(self, value: Any, kind: type) -> bool:
+        return not isinstance(value, bool) and isinstance(value, kind) and self.low <= value <= self.high  # type: ignore[operator]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One entry of the library. Tick boxes, the command line and the docs all read these records."""
+
+    key: str
+    label: str
+    description: str
+    factory: Callable[..., Model]  # (task, **settings)
+    seconds: Callable[..., float]  # (rows, features, **settings): the rough cost of one fit
+    settings: tuple[Setting, ...] = ()
+    kinds: frozenset[str] = frozenset({"number", "binary"})
+    scaler: str = "standard"
+    pools_replicates: bool = True
+    most_rows: int | None = None  # past this it is fitted to a random subsample
+    most_features: int | None = None  # past this it sees the columns most related to the output
+    needs: str | None = None  # a library that may be missing or fail to load
