@@ -53,8 +53,8 @@ class Input:
             return self.levels[int(code)]
         return int(code) if self.kind == "whole" and float(code).is_integer() else float(code)
 
-    def encode(self, values: pd.Series) -> np.ndarray:
-        """Codes for a column, with NaN for its gaps."""
+    def encode(self, values: pd.Series, strict: bool = True) -> np.ndarray:
+        """Codes for a column, with NaN for its gaps and, unless `strict`, for values that it cannot take."""
         if self.levels:
             positions, distinct = pd.factorize(values)
             known = {_loose(level): code for code, level in enumerate(self.levels)}
@@ -66,9 +66,9 @@ class Input:
             coded = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
             expected = "a number"
         unknown = np.flatnonzero(np.isnan(coded) & values.notna().to_numpy())
-        if len(unknown):
+        if strict and len(unknown):
             where = f" in row {unknown[0] + 1}" if len(values) > 1 else ""
-            raise InputError(f"Input '{self.name}' is '{values.iloc[unknown[0]]}'{where}. It must be {expected}.")
+            raise InputError(f"'{self.name}' is '{values.iloc[unknown[0]]}'{where}. It must be {expected}.")
         return np.where(np.isinf(coded), np.nan, coded)
 
     def decode(self, codes: np.ndarray) -> np.ndarray:
@@ -80,7 +80,9 @@ class Input:
     def from_unit(self, unit: np.ndarray) -> np.ndarray:
         """Spread numbers from 0 to 1 evenly over the allowed values."""
         if self.levels:
-            return np.array(self.allowed, dtype=float)[np.minimum(unit * len(self.allowed), len(self.allowed) - 1).astype(int)]
+            return np.array(self.allowed, dtype=float)[
+                np.minimum(unit * len(self.allowed), len(self.allowed) - 1).astype(int)
+            ]
         high = self.high + 1 if self.kind == "whole" else self.high
         spread = self.low * (high / self.low) ** unit if self.log else self.low + unit * (high - self.low)
         return np.clip(np.floor(spread) if self.kind == "whole" else spread, self.low, self.high)
@@ -149,14 +151,14 @@ class Space:
             inputs[position] = replace(inputs[position], log=True)
         return Space(tuple(inputs))
 
-    def encode(self, frame: pd.DataFrame) -> np.ndarray:
+    def encode(self, frame: pd.DataFrame, strict: bool = True) -> np.ndarray:
         missing = [f"'{name}'" for name in self.names if name not in frame.columns]
         if missing:
             raise InputError(f"The table has no column {', '.join(missing)}. The emulator needs every input by name.")
         repeated = [name for name in frame.columns[frame.columns.duplicated()] if name in self.names]
         if repeated:
             raise InputError(f"The table has two columns called '{repeated[0]}'. Remove or rename one.")
-        return np.column_stack([each.encode(frame[each.name]) for each in self])
+        return np.column_stack([each.encode(frame[each.name], strict) for each in self])
 
     def decode(self, coded: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame({each.name: each.decode(coded[:, j]) for j, each in enumerate(self)})
@@ -180,3 +182,10 @@ class Space:
             [coded[:, [j]] == np.arange(width) if width > 1 else coded[:, [j]] for j, width in enumerate(widths)],
             dtype=float,
         )
+
+    def unit_features(self, features: np.ndarray) -> np.ndarray:
+        """Features scaled so that each input's range, or a change of label, is a distance of one."""
+        widths = self.widths()
+        low = [each.low if width == 1 else 0 for each, width in zip(self, widths, strict=True)]
+        span = [each.high - each.low or 1 if width == 1 else 2**0.5 for each, width in zip(self, widths, strict=True)]
+        return (features - np.repeat(low, widths)) / np.repeat(span, widths)

@@ -1,0 +1,195 @@
+"""From a table and a recipe to the numbers that the ensemble trains on."""
+
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from superlearner.emulator.outcome import Outcome, checked_limits
+from superlearner.emulator.recipe import Recipe
+from superlearner.emulator.space import Input, Space
+from superlearner.ensemble.fits import Problem
+from superlearner.ensemble.folds import assign_folds, take_share
+from superlearner.errors import InputError
+from superlearner.tables import column_kind, default_inputs, filter_rows, setting_ids
+
+MIN_ROWS = 10
+MIN_SETTINGS = 5
+MAX_LEVELS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    outcome: Outcome
+    rows: np.ndarray  # positions in the table
+    problem: Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    recipe: Recipe  # with its inputs named
+    space: Space
+    settings: np.ndarray  # the distinct settings, coded
+    features: np.ndarray  # the same, as candidates see them
+    targets: list[Target]
+    notes: list[str]
+
+
+def prepare(frame: pd.DataFrame, recipe: Recipe) -> Dataset:
+    recipe = replace(recipe, inputs=_checked_inputs(frame, recipe))
+    if len(frame) < MIN_ROWS:
+        raise InputError(f"The table has {len(frame)} rows. Training needs at least {MIN_ROWS}.")
+    outcomes = [Outcome.from_values(name, frame[name]) for name in recipe.outputs]
+    notes: list[str] = []
+    kept, weight = _kept_rows(frame, recipe, notes)
+    used = frame if len(kept) == len(frame) else frame.iloc[kept]
+    space = Space(tuple(_describe_input(name, used[name]) for name in recipe.inputs or ()))
+    if all(each.fixed for each in space):
+        raise InputError(f"No input varies: {', '.join(space.names)}. Choose inputs that change from run to run.")
+    coded = space.encode(used)
+    notes += _gap_notes(space, coded)
+    setting, distinct = _shuffled_settings(coded, recipe.seed)
+    features = space.features(distinct)
+    group = _groups(used, setting, recipe, notes)
+
+    targets = []
+    for outcome in outcomes:
+        y = outcome.encode(used[outcome.name])
+        present = np.isfinite(y)
+        if missing := np.count_nonzero(~present):
+            notes.append(f"{_rows(missing)} with no finite value of '{outcome.name}' left out for that output.")
+        _require_variation(outcome.name, y[present])
+        limits = (0.0, 1.0) if outcome.binary else checked_limits(outcome.name, y[present], recipe.limits)
+        rows = np.flatnonzero(present)
+        if recipe.trial_share < 1:
+            share_of = _split_unit(group[rows])
+            rows = rows[take_share(y[rows], recipe.trial_share, share_of, stratify=outcome.binary, seed=recipe.seed)]
+            _require_variation(outcome.name, y[rows], " in the trial's share of the rows")
+        unit = _split_unit(group[rows])
+        if not np.array_equal(unit, group[rows]):
+            kind = "groups" if recipe.group else "settings"
+            notes.append(
+                f"'{outcome.name}' has only {len(np.unique(group[rows]))} {kind}, so its rows were split one by one. "
+                f"Its score holds for those {kind} only."
+            )
+        weights = None if weight is None else weight[rows]
+        problem = Problem(outcome.name, setting[rows], y[rows], weights, unit, unit, outcome.binary, limits)
+        folds = recipe.library(problem.shape(features.shape[1])).folds
+        targets.append(Target(outcome, kept[rows], with_folds(problem, folds, recipe.seed)))
+    return Dataset(recipe, space, distinct, features, targets, notes)
+
+
+def with_folds(problem: Problem, folds: int, seed: int) -> Problem:
+    return replace(problem, fold=assign_folds(problem.y, folds, problem.group, stratify=problem.binary, seed=seed))
+
+
+def marked_as_failed(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
+    """Rows in which every numeric output holds the value that stands for a failed run."""
+    numeric = frame[list(recipe.outputs)].select_dtypes("number")
+    if recipe.failed_value is None or numeric.empty:
+        return np.zeros(len(frame), dtype=bool)
+    return (numeric == recipe.failed_value).all(axis=1).to_numpy()
+
+
+def require_columns(frame: pd.DataFrame, names: list[str]) -> None:
+    for name in names:
+        if name not in frame.columns:
+            close = get_close_matches(name, list(frame.columns), 1)
+            advice = f"Did you mean '{close[0]}'?" if close else f"Its columns are: {', '.join(frame.columns[:30])}."
+            raise InputError(f"The table has no column '{name}'. {advice}")
+
+
+def _checked_inputs(frame: pd.DataFrame, recipe: Recipe) -> tuple[str, ...]:
+    special = [name for name in (recipe.group, recipe.weight) if name is not None]
+    require_columns(frame, [*recipe.outputs, *(recipe.inputs or ()), *special, *recipe.keep])
+    inputs = default_inputs(frame, list(recipe.outputs), special) if recipe.inputs is None else recipe.inputs
+    for name in set(inputs) & set(recipe.outputs):
+        raise InputError(f"'{name}' is both an input and an output. Choose one role for it.")
+    if not inputs:
+        raise InputError("No input is chosen. Name at least one column that the outputs depend on.")
+    return tuple(inputs)
+
+
+def _kept_rows(frame: pd.DataFrame, recipe: Recipe, notes: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
+    kept = frame.index.isin(filter_rows(frame, recipe.keep).index) if recipe.keep else np.ones(len(frame), dtype=bool)
+    if not kept.all():
+        notes.append(f"{_rows(np.count_nonzero(~kept))} left out by the filter on {', '.join(recipe.keep)}.")
+    if (failed := kept & marked_as_failed(frame, recipe)).any():
+        notes.append(f"{_rows(np.count_nonzero(failed))} left out as failed (outputs of {recipe.failed_value:g}).")
+        kept &= ~failed
+    weight = None
+    if recipe.weight is not None:
+        weight = pd.to_numeric(frame[recipe.weight], errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        if (bad := np.flatnonzero(kept & ~(np.isfinite(weight) & (weight >= 0)))).size:
+            value = frame[recipe.weight].iloc[bad[0]]
+            raise InputError(f"The weight '{recipe.weight}' is '{value}' in row {bad[0] + 1}. It must be 0 or more.")
+        if (zero := kept & (weight == 0)).any():
+            notes.append(f"{_rows(np.count_nonzero(zero))} with a weight of zero left out.")
+            kept &= ~zero
+    if kept.sum() < MIN_ROWS:
+        raise InputError(f"Only {kept.sum()} rows are left, and training needs {MIN_ROWS}. {' '.join(notes)}")
+    return np.flatnonzero(kept), None if weight is None else weight[kept] / weight[kept].mean()
+
+
+def _describe_input(name: str, values: pd.Series) -> Input:
+    kind = column_kind(values)
+    if kind in ("date", "text", "empty") or (kind == "number" and not np.isfinite(values).any()):
+        holds = {"date": "holds dates", "text": "holds free text"}.get(kind, "has no values")
+        raise InputError(f"'{name}' {holds}, so it cannot be an input. Leave it out.")
+    described = Input.from_values(name, values, kind)
+    if len(described.levels) > MAX_LEVELS:
+        raise InputError(f"'{name}' has {len(described.levels)} labels; the limit is {MAX_LEVELS}. Leave it out.")
+    return described
+
+
+def _gap_notes(space: Space, coded: np.ndarray) -> list[str]:
+    notes = []
+    for each, width, gaps in zip(space, space.widths(), np.isnan(coded).sum(axis=0), strict=True):
+        if gaps:
+            middle = "commonest value" if each.levels else "median"
+            filling = "counted as none of its labels" if width > 1 else f"filled with the {middle} of the training rows"
+            notes.append(f"Input '{each.name}' is missing in {_rows(gaps)}. Its gaps are {filling}.")
+    return notes
+
+
+def _shuffled_settings(coded: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct settings at random, in a way that the order of the table's rows does not affect."""
+    ids = setting_ids(coded)
+    distinct = coded[np.unique(ids, return_index=True)[1]]
+    order = np.random.default_rng(seed).permutation(np.lexsort(distinct.T[::-1]))
+    return np.argsort(order)[ids], distinct[order]
+
+
+def _groups(used: pd.DataFrame, setting: np.ndarray, recipe: Recipe, notes: list[str]) -> np.ndarray:
+    if recipe.group is not None:
+        group = pd.factorize(used[recipe.group], sort=True)[0]
+        if group.min() < 0:
+            row = used.index[group.argmin()] + 1
+            raise InputError(f"The group '{recipe.group}' is missing in row {row}. Filter such rows out first.")
+        notes.append(f"Rows with the same '{recipe.group}' ({group.max() + 1:,} groups) stay together in every split.")
+        return group
+    if setting.max() + 1 == len(setting):
+        return setting
+    found = f"{len(setting):,} rows hold {setting.max() + 1:,} distinct settings."
+    if not recipe.replicates:
+        notes.append(f"{found} Replicates were split across folds, so the score holds for those settings only.")
+        return np.arange(len(setting))
+    if setting.max() + 1 >= MIN_SETTINGS:
+        notes.append(f"{found} Replicates of a setting stay together in every split.")
+    return setting
+
+
+def _split_unit(group: np.ndarray) -> np.ndarray:
+    return group if np.count_nonzero(np.bincount(group)) >= MIN_SETTINGS else np.arange(len(group))
+
+
+def _require_variation(name: str, y: np.ndarray, where: str = "") -> None:
+    if len(y) < MIN_ROWS:
+        raise InputError(f"'{name}' has a value in only {len(y)} rows{where}. Training needs at least {MIN_ROWS}.")
+    if y.min() == y.max():
+        raise InputError(f"'{name}' is constant{where}, so there is nothing to predict. Choose another output.")
+
+
+def _rows(count: int | np.integer) -> str:
+    return f"{count:,} row{'s' * int(count != 1)}"

@@ -1,0 +1,155 @@
+"""Every setting that decides what a training gives."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from superlearner.candidates import PRESETS, Choice, Preset, Shape, preset
+from superlearner.ensemble.meta import Meta, resolve_meta
+from superlearner.errors import InputError
+
+MAX_FOLDS = 50
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`train` takes each of these by keyword; docs/python.md explains them."""
+
+    outputs: tuple[str, ...]
+    inputs: tuple[str, ...] | None = None
+    candidates: tuple[Choice, ...] | None = None
+    meta: Meta | None = None
+    seed: int = 0
+    preset: str = "recommended"
+    add: tuple[Choice, ...] = ()
+    skip: tuple[str, ...] = ()
+    folds: int | None = None
+    finish_all: bool = False
+    group: str | None = None
+    weight: str | None = None
+    replicates: bool = True
+    limits: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    keep: dict[str, Any] = field(default_factory=dict)
+    failed_value: float | None = None
+    trial_share: float = 1.0
+    test_share: float = 0.0
+    nested: bool = False
+
+    def __post_init__(self) -> None:
+        tidied = {
+            "outputs": _names(self.outputs),
+            "inputs": None if self.inputs is None else _names(self.inputs),
+            "candidates": None if self.candidates is None else _choices(self.candidates),
+            "meta": Choice(**self.meta) if isinstance(self.meta, dict) else self.meta and resolve_meta(self.meta),
+            "add": _choices(self.add),
+            "skip": _names(self.skip),
+            "limits": {str(name): _limits(name, pair) for name, pair in self.limits.items()},
+            "keep": {str(name): _kept(values) for name, values in self.keep.items()},
+            "seed": _whole("seed", self.seed, 0, 2**31 - 1),
+            "folds": None if self.folds is None else _whole("folds", self.folds, 2, MAX_FOLDS),
+        }
+        for name, value in tidied.items():
+            object.__setattr__(self, name, value)
+        if not self.outputs:
+            raise InputError("No output is chosen. Name at least one column to predict.")
+        if self.preset not in PRESETS:
+            raise InputError(f"There is no preset '{self.preset}'. Use one of: {', '.join(PRESETS)}.")
+        if not 0 < self.trial_share <= 1:
+            raise InputError(f"trial_share is {self.trial_share}. It must be above 0 and at most 1.")
+        if not 0 <= self.test_share <= 0.9:
+            raise InputError(f"test_share is {self.test_share}. It must be from 0 to 0.9.")
+        for name in self.limits.keys() - set(self.outputs):
+            raise InputError(f"Limits are given for '{name}', which is not an output.")
+
+    def library(self, shape: Shape) -> Preset:
+        """The candidates, meta-learner and folds for one output, with the preset filling what is not set."""
+        base = preset(self.preset, shape)
+        chosen = [*(base.choices if self.candidates is None else self.candidates), *self.add]
+        choices = _choices(choice for choice in chosen if choice.name not in self.skip)
+        if not choices:
+            raise InputError("No candidate is chosen. Tick at least one.")
+        return replace(
+            base,
+            choices=choices,
+            meta=self.meta or base.meta,
+            folds=self.folds or base.folds,
+            finish_all=self.finish_all or base.finish_all,
+        )
+
+    def changed(self) -> dict[str, Any]:
+        """The settings that differ from the defaults."""
+        defaults = Recipe(("",))
+        return {
+            each.name: getattr(self, each.name)
+            for each in fields(self)
+            if each.name == "outputs" or getattr(self, each.name) != getattr(defaults, each.name)
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """Safe for JSON; `Recipe(**that)` is equal to this."""
+        plain = {each.name: _plain(getattr(self, each.name)) for each in fields(self)}
+        return plain | {"keep": {name: _plain_kept(values) for name, values in self.keep.items()}}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Choice):
+        return value.to_dict()
+    if isinstance(value, tuple | list):
+        return [_plain(each) for each in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _kept(values: Any) -> tuple[Any, ...] | list[Any]:
+    """A tuple is a range and a list is a set of levels. JSON has no tuples, so there a range is an object."""
+    if isinstance(values, dict):
+        return (values["low"], values["high"])
+    return tuple(_plain(values)) if isinstance(values, tuple) else _plain(list(values))
+
+
+def _plain_kept(values: Any) -> Any:
+    if not isinstance(values, tuple):
+        return values
+    low, high = _limits("keep", values)
+    return {"low": low, "high": high}
+
+
+def _names(names: Any) -> tuple[str, ...]:
+    listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    return tuple(dict.fromkeys(map(str, listed)))
+
+
+def _choices(given: Any) -> tuple[Choice, ...]:
+    """Distinct choices, with a number after the name of one that is added again with other settings."""
+    seen: list[Choice] = []
+    named: dict[str, Choice] = {}
+    for each in [given] if isinstance(given, str | Choice) else given:
+        if not isinstance(each, str | dict | Choice):
+            raise InputError(
+                f"A candidate must be a key such as 'linear', or a Choice; this is a {type(each).__name__}. "
+                "To stack estimators of your own, use SuperLearner."
+            )
+        choice = each if isinstance(each, Choice) else Choice(each) if isinstance(each, str) else Choice(**each)
+        if choice in seen:
+            continue
+        seen.append(choice)
+        names = (f"{choice.name} {copy}" if copy > 1 else str(choice.name) for copy in range(1, len(named) + 3))
+        name = next(name for name in names if name not in named and name != "ensemble")
+        named[name] = replace(choice, name=name)
+    return tuple(named.values())
+
+
+def _whole(name: str, value: Any, low: int, high: int) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} is {value!r}. It must be a whole number from {low} to {high}.")
+    return int(value)
+
+
+def _limits(name: str, pair: Any) -> tuple[float | None, float | None]:
+    try:
+        low, high = (None if end is None or not np.isfinite(end) else float(end) for end in pair or (None, None))
+    except (TypeError, ValueError):
+        raise InputError(f"The limits of '{name}' must be a (low, high) pair, with None for an open end.") from None
+    return low, high

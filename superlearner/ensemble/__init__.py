@@ -1,0 +1,1 @@
+"""Cross-validated stacking: folds, fits, their cache, meta-learners and scores."""

@@ -1,0 +1,107 @@
+"""Finished fits on disk, keyed by content, settings, our own code and library versions."""
+
+import hashlib
+import json
+import os
+import platform
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import numpy as np
+
+from superlearner.candidates import pack, unpack
+from superlearner.ensemble.fits import Fit, FitResult, Problem
+from superlearner.errors import InputError
+from superlearner.storage import Archive, atomic_write, cache_folder, describe_disk_error, make_private
+
+MAX_CACHE_BYTES = 2**30
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "lightgbm", "xgboost", "xgboost-cpu", "statsmodels")
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    versions = {"Python": platform.python_version()}
+    for name in ("superlearner-dashboard", *_LIBRARIES):
+        with suppress(PackageNotFoundError):
+            versions[name] = version(name)
+    return versions
+
+
+@cache
+def _code_digest() -> str:
+    package = Path(__file__).parents[1]
+    sources = [*sorted((package / "candidates").rglob("*.py")), package / "ensemble" / "fits.py"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+def _digest(*arrays: np.ndarray | None) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(b"-" if array is None else f"{array.dtype}{array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()
+
+
+class FitCache:
+    def __init__(self, features: np.ndarray, seed: int) -> None:
+        self.folder = cache_folder()
+        self.notes: set[str] = set()
+        self._features = features.shape[1]
+        self._shared = [_digest(features), seed, _code_digest(), library_versions()]
+        self._problems: dict[Problem, str] = {}
+        self._unchecked_bytes = MAX_CACHE_BYTES  # so that the first write checks the size
+
+    def get(self, fit: Fit) -> FitResult | None:
+        path = self._path(fit)
+        try:
+            entry = Archive.read(path)
+            spec = entry.manifest["predictor"]
+            predictor = spec and unpack(spec, entry.arrays, self._features)
+            result = FitResult(entry.manifest["seconds"], None if spec else entry.arrays["predicted"], predictor)
+        except OSError:
+            return None
+        except (InputError, KeyError):
+            self.notes.add("A damaged entry in the cache was fitted again.")
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return result
+
+    def put(self, fit: Fit, result: FitResult) -> None:
+        if result.predicted is not None:
+            spec, arrays = None, {"predicted": result.predicted}
+        elif result.predictor is not None:
+            spec, arrays = pack(result.predictor)
+        else:
+            return  # a failure may be the machine's, so it is tried again next time
+        try:
+            make_private(self.folder)
+            with atomic_write(self._path(fit)) as file:
+                Archive({"seconds": result.seconds, "predictor": spec}, arrays).write(file)
+                self._unchecked_bytes += file.tell()
+            if self._unchecked_bytes > MAX_CACHE_BYTES // 10:
+                self._evict()
+        except OSError as error:
+            self.notes.add(f"Fits could not be cached ({describe_disk_error(error)}), so a repeat will redo them.")
+
+    def _evict(self) -> None:
+        """Drop the least recently used entries, leaving room for what is written before the next check."""
+        self._unchecked_bytes = 0
+        entries = []
+        for entry in os.scandir(self.folder):
+            with suppress(FileNotFoundError):  # another training may be evicting too
+                entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+        kept = 0
+        for _, size, path in sorted(entries, reverse=True):
+            kept += size
+            if kept > MAX_CACHE_BYTES * 0.9:
+                Path(path).unlink(missing_ok=True)
+
+    def _path(self, fit: Fit) -> Path:
+        problem = fit.problem
+        if problem not in self._problems:
+            self._problems[problem] = _digest(problem.setting, problem.y, problem.weight, problem.fold)
+        settings = {key: value for key, value in fit.choice.to_dict().items() if key != "name"}
+        key = json.dumps([self._shared, self._problems[problem], problem.binary, settings, fit.fold], sort_keys=True)
+        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.fit"

@@ -1,0 +1,33 @@
+"""A trained ensemble: the refitted candidates and their meta-learner."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from superlearner.candidates import Predictor
+from superlearner.ensemble.fits import fill_gaps
+from superlearner.ensemble.meta import Blend
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    members: dict[str, Predictor]  # by name, in the order of the blend's columns
+    blend: Blend
+    limits: tuple[float, float]
+    typical: np.ndarray  # fills a gap in each feature
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        features = fill_gaps(features, self.typical)
+        return self._combine([member.predict(features) for member in self.members.values()], (len(features),))
+
+    def sweep(self, features: np.ndarray, column: int, grid: np.ndarray) -> np.ndarray:
+        features = fill_gaps(features, self.typical)
+        sweeps = [member.sweep(features, column, grid) for member in self.members.values()]
+        return self._combine(sweeps, (len(features), len(grid)))
+
+    def alone(self, name: str) -> "Ensemble":
+        return Ensemble({name: self.members[name]}, Blend(np.ones(1)), self.limits, self.typical)
+
+    def _combine(self, predictions: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+        columns = np.clip([each.ravel() for each in predictions], *self.limits).T
+        return np.clip(self.blend.predict(columns), *self.limits).reshape(shape)

@@ -1,0 +1,197 @@
+"""The super learner: cross-validate every candidate, fit the meta-learner, refit the candidates that it uses."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from superlearner.candidates import Choice, expected_seconds, unavailable
+from superlearner.ensemble.cache import FitCache
+from superlearner.ensemble.entry import Entry
+from superlearner.ensemble.fits import ALL_ROWS, Fit, Problem, one_thread, typical_values
+from superlearner.ensemble.meta import Blending, Meta, fit_blending, meta_label
+from superlearner.ensemble.model import Ensemble
+from superlearner.ensemble.scores import Loss, score, standard_errors
+from superlearner.ensemble.screening import SCREENING_FOLDS, hopeless
+from superlearner.ensemble.workers import Workers
+from superlearner.errors import InputError
+
+ENSEMBLE = "ensemble"
+WORKER_START_SECONDS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    problem: Problem
+    choices: Sequence[Choice]
+    meta: Meta
+    finish_all: bool
+    shown: bool = True  # False for the extra stacks behind a test share or nested cross-validation
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    ensemble: Ensemble
+    scores: list[dict[str, Any]]
+    held_out: np.ndarray
+    instability: float  # the variance of a prediction under a change of training rows, by the jackknife over folds
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+    fitted: int  # of those done, the ones that were not in the cache
+    share: float
+    seconds_left: float | None
+    board: list[dict[str, Any]]
+
+
+class Stacking:
+    """One training: any number of plans on one feature matrix, sharing workers, cache and progress."""
+
+    def __init__(
+        self,
+        features: np.ndarray,
+        plans: Sequence[Plan],
+        seed: int,
+        *,
+        n_jobs: int,
+        dask: str | None,
+        cache: bool,
+        progress: Callable[[Progress], None] | None,
+    ) -> None:
+        self.features, self.plans, self.seed, self.report = features, plans, seed, progress
+        self.workers = Workers(features, [plan.problem for plan in plans], seed, n_jobs, dask)
+        self.cache = FitCache(features, seed) if cache else None
+        self.entries = {plan: [self._enter(plan.problem, choice) for choice in plan.choices] for plan in plans}
+        self._done = self._fitted = 0
+        self._expected_spent = 0.0
+        self._started = time.perf_counter()
+
+    @property
+    def notes(self) -> list[str]:
+        return sorted(self.workers.notes | (self.cache.notes if self.cache else set()))
+
+    def run(self) -> list[Stack]:
+        with self.workers, one_thread():
+            self._fit((entry, k) for entry in self._active() for k in range(SCREENING_FOLDS))
+            leaders = [leader for plan in self.plans for leader in self._screen(plan)]
+            later = [(entry, k) for entry in self._active() for k in range(SCREENING_FOLDS, entry.problem.folds)]
+            # A leader is all but sure to be refitted, and starting now keeps every core busy.
+            self._fit(later + [(leader, ALL_ROWS) for leader in leaders if self.workers.several])
+            stacks: dict[Plan, Stack] = {}
+            while unfinished := [plan for plan in self.plans if plan not in stacks]:  # again if a refit fails
+                blendings = {plan: self._blend(plan) for plan in unfinished}
+                used = [entry for entries, blending in blendings.values() for entry in _used(entries, blending)]
+                self._fit((entry, ALL_ROWS) for entry in used if entry.predictor is None)
+                for plan, (entries, blending) in blendings.items():
+                    if all(entry.active for entry in entries):
+                        stacks[plan] = self._finish(plan, entries, blending)
+        return [stacks[plan] for plan in self.plans]
+
+    def _enter(self, problem: Problem, choice: Choice) -> Entry:
+        shape = problem.shape(self.features.shape[1])
+        return Entry(problem, choice, expected_seconds(choice, shape), failure=unavailable(choice, shape))
+
+    def _active(self) -> list[Entry]:
+        return [entry for entries in self.entries.values() for entry in entries if entry.active]
+
+    def _fit(self, wanted: Iterable[tuple[Entry, int]]) -> None:
+        waiting: dict[Fit, Entry] = {}
+        for entry, fold in wanted:
+            fit = Fit(entry.problem, entry.choice, fold)
+            if result := self.cache and self.cache.get(fit):
+                entry.record(fold, result)
+                self._done += 1
+            else:
+                waiting[fit] = entry
+        self._tell()
+        # The longest go first, so that the workers finish together. Two quick ones lead, to show a score at once.
+        queue = sorted(waiting, key=lambda fit: (-_cost(waiting[fit], fit.fold), -fit.fold))
+        quick = [] if self._fitted else [fit for fit in reversed(queue) if fit.fold == 0][:2]
+        queue = quick + [fit for fit in queue if fit not in quick]
+        for fit, result in self.workers.run(queue, here=self._expected_left() < WORKER_START_SECONDS):
+            if self.cache:
+                self.cache.put(fit, result)
+            waiting[fit].record(fit.fold, result)
+            self._done, self._fitted = self._done + 1, self._fitted + 1
+            self._expected_spent += waiting[fit].expected_seconds
+            self._tell()
+
+    def _screen(self, plan: Plan) -> list[Entry]:
+        """Stop the hopeless candidates, and return the leader if there is one."""
+        problem, loss = plan.problem, Loss(log=plan.problem.binary)
+        entries = {entry.name: entry for entry in self.entries[plan] if entry.active}
+        rows = problem.fold < SCREENING_FOLDS
+        y, weight = problem.y[rows], problem.weight_of(rows)
+        losses = {name: loss(y, entry.predictions()[1], weight) for name, entry in entries.items()}
+        if problem.folds > SCREENING_FOLDS and not plan.finish_all:
+            for name in hopeless(losses, {name: entry.expected_seconds for name, entry in entries.items()}):
+                entries[name].stopped = True
+        return [entries[name] for name in sorted(losses, key=losses.__getitem__)[:1]]
+
+    def _blend(self, plan: Plan) -> tuple[list[Entry], Blending]:
+        problem = plan.problem
+        entries = [entry for entry in self.entries[plan] if entry.active]
+        if not entries:
+            reasons = " ".join(f"{each.choice.label}: {each.summary()['note']}" for each in self.entries[plan])
+            raise InputError(f"No candidate could be trained for '{problem.name}'. Choose others. {reasons}")
+        predictions = np.column_stack([entry.predictions()[1] for entry in entries])
+        loss = Loss(log=problem.binary)
+        return entries, fit_blending(plan.meta, predictions, problem.y, problem.weight, problem.fold, loss, self.seed)
+
+    def _finish(self, plan: Plan, entries: list[Entry], blending: Blending) -> Stack:
+        problem, blend, used = plan.problem, blending.blend, _used(entries, blending)
+        held_out = np.clip(blending.held_out, *problem.limits)
+        column, values = (
+            ("weight", blend.weights) if blending.importance is None else ("importance", blending.importance)
+        )
+        shares = dict(zip(entries, np.asarray(values).tolist(), strict=True))
+        rows = [entry.scores() | {column: shares.get(entry, 0.0)} for entry in self.entries[plan]]
+        whole = {"output": problem.name, "candidate": ENSEMBLE, "label": "Super learner", "status": "ok"}
+        whole_scores = (
+            score(problem.y, held_out, problem.weight, problem.binary, problem.fold)
+            | standard_errors(problem.y, held_out, problem.weight, problem.group)
+            | {"folds": problem.folds, "seconds": sum(row["seconds"] for row in rows), "note": meta_label(plan.meta)}
+        )
+        probes = [blend.predict(np.column_stack([each.probes[k] for each in entries])) for k in range(problem.folds)]
+        if blend.weights is not None:
+            blend = replace(blend, weights=np.array([shares[entry] for entry in used]))
+        members = {entry.name: entry.predictor for entry in used if entry.predictor}
+        ensemble = Ensemble(members, blend, problem.limits, typical_values(self.features[problem.settings]))
+        instability = float(np.var(probes, axis=0).mean() * (problem.folds - 1))
+        return Stack(ensemble, [whole | whole_scores, *rows], held_out, instability)
+
+    def _expected_left(self) -> float:
+        return sum(_fits_left(entry) * entry.expected_seconds for entry in self._active())
+
+    def _tell(self) -> None:
+        if self.report is None:
+            return
+        left, spent = self._expected_left(), self._expected_spent
+        share = spent / (spent + left) if left else 1.0
+        seconds_left = (time.perf_counter() - self._started) * left / spent if share > 0.05 and spent else None
+        shown = [entry for plan in self.plans if plan.shown for entry in self.entries[plan]]
+        board = [entry.summary() | {"r2": entry.running_r2, "of": entry.problem.folds} for entry in shown]
+        total = self._done + sum(map(_fits_left, self._active()))
+        self.report(Progress(self._done, total, self._fitted, share, seconds_left, board))
+
+
+def _fits_left(entry: Entry) -> int:
+    return entry.problem.folds - len(entry.held_out) + (entry.predictor is None)
+
+
+def _cost(entry: Entry, fold: int) -> float:
+    """Measured seconds a fold where there are any, and more for the fit that has all rows."""
+    seconds = entry.seconds / len(entry.held_out) if entry.held_out else entry.expected_seconds
+    return seconds * (1.5 if fold == ALL_ROWS else 1.0)
+
+
+def _used(entries: list[Entry], blending: Blending) -> list[Entry]:
+    weights = blending.blend.weights
+    if weights is None or not weights.any():
+        return entries
+    return [entry for entry, weight in zip(entries, weights, strict=True) if weight != 0]

@@ -1,0 +1,90 @@
+"""Running fits through joblib: in this process, in worker processes, or on a Dask cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import joblib
+import numpy as np
+import psutil
+from joblib.externals.loky import BrokenProcessPool
+
+from superlearner.ensemble.fits import Fit, FitResult, Problem, run_fit
+from superlearner.errors import InputError
+
+ATTEMPTS = 3
+
+
+class Workers(ExitStack):
+    def __init__(self, features: np.ndarray, problems: Sequence[Problem], seed: int, n_jobs: int, dask: str | None):
+        super().__init__()
+        self.features, self.problems, self.seed, self.n_jobs, self.dask = features, problems, seed, n_jobs, dask
+        self.notes: set[str] = set()
+        self._parallel: joblib.Parallel | None = None
+
+    @property
+    def several(self) -> bool:
+        return self.dask is not None or joblib.effective_n_jobs(self.n_jobs) > 1
+
+    def run(self, fits: Sequence[Fit], here: bool = False) -> Iterator[tuple[Fit, FitResult]]:
+        """Results in the order in which they finish. `here` spares small work the cost of starting workers."""
+        if not fits or not self.several or (here and not self.dask and not self._parallel):
+            yield from ((fit, run_fit(self.features, fit.problem, fit.choice, fit.fold, self.seed)) for fit in fits)
+            return
+        waiting = dict(enumerate(fits))
+        self._parallel = self._parallel or self._start()
+        for _ in range(ATTEMPTS):
+            calls = [
+                joblib.delayed(_numbered_fit)(number, self.features, fit.problem, fit.choice, fit.fold, self.seed)
+                for number, fit in waiting.items()
+            ]
+            try:
+                for number, result in self._parallel(calls):
+                    yield waiting.pop(number), result
+                return
+            except BrokenProcessPool:
+                self.notes.add("A worker process was stopped from outside, and its fits were run again.")
+        raise InputError(
+            "Worker processes keep being stopped, most likely for lack of memory. Finished fits are kept. "
+            "Close other programs, untick the larger candidates or train on a share of the rows."
+        )
+
+    def _start(self) -> joblib.Parallel:
+        options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": "all"}
+        if self.dask:
+            shared = [self.features, *self.problems]
+            with joblib.parallel_config("dask", client=self.enter_context(_connect(self.dask)), scatter=shared):
+                return joblib.Parallel(-1, **options)
+        # With no memory mapping, a full disk cannot stop a training, and no table is left in a shared folder.
+        with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_end_with_parent):
+            return joblib.Parallel(self.n_jobs, max_nbytes=None, **options)
+
+
+def _numbered_fit(number: int, *arguments: Any) -> tuple[int, FitResult]:
+    return number, run_fit(*arguments)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('Dask is not installed. In the project folder, run: pip install ".[dask]"') from None
+    try:
+        return Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}. Check the address, and that it runs.") from error
+
+
+def _end_with_parent() -> None:
+    """A worker would otherwise outlive a parent that is killed."""
+    parent = psutil.Process(os.getppid())
+
+    def watch() -> None:
+        while parent.is_running() and os.getppid() == parent.pid:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
