@@ -12,9 +12,16 @@ _PUBLIC = {
     "candidates.glm": ["EmpiricalMeanSL", "GLMSL", "StepwiseSL"],
     "ensemble.estimator": ["SuperLearner"],
     "emulator": ["Emulator", "load", "train"],
-    "explore.effects": ["pdp_ice"],
-    "explore.sensitivity": ["sobol"],
-    "explore.goal": ["optimise"],
+    "explore.effects": ["ale", "pdp_ice"],
+    "explore.maps": ["effect_map"],
+    "explore.what_if": ["compare_scenarios", "nearest_runs", "predict_settings", "what_if"],
+    "explore.sensitivity": ["interactions", "sobol"],
+    "explore.screening": ["morris", "pawn", "permutation_importance"],
+    "explore.goal": ["optimise", "trade_off"],
+    "explore.matching": ["history_match", "implausibility"],
+    "explore.learning": ["check_runs", "learning_curve"],
+    "explore.next_runs": ["propose_runs"],
+    "explore.design": ["first_design"],
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = list(_MODULE_OF)

@@ -1,0 +1,1 @@
+"""Questions put to an emulator. Every function returns data, which `charts` draws."""

@@ -1,0 +1,160 @@
+"""What one input does: partial dependence (PDP), its individual traces (ICE) and accumulated local effects (ALE)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from superlearner.emulator.space import Input, Space
+from superlearner.explore.sampling import MAX_POINTS, MAX_TRACES, background, check_count, grid_of, pick, rows_within
+from superlearner.explore.subject import Subject, subject_of
+
+RUG_MARKS = 200
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The average effect of one input on one output."""
+
+    input: Input
+    output: str
+    grid: np.ndarray  # coded
+    mean: np.ndarray
+    rug: np.ndarray  # the input's codes in a sample of the runs that the ranges leave
+
+    @property
+    def x(self) -> np.ndarray:
+        return self.input.decode(self.grid)
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"input": self.input.name, "value": self.x, "ale": self.mean})
+
+
+@dataclass(frozen=True)
+class Curves(Effect):
+    """An effect with the traces that it is the mean of."""
+
+    ice: np.ndarray  # traces x points
+    space: Space
+    rows: np.ndarray  # each trace's coded setting
+    members: dict[str, np.ndarray]  # the PDP of each candidate that carries weight, if asked for
+    is_centred: bool = False
+
+    @property
+    def pdp(self) -> np.ndarray:
+        return self.mean
+
+    @property
+    def settings(self) -> pd.DataFrame:
+        """The other inputs' values on each trace."""
+        return self.space.decode(self.rows).drop(columns=self.input.name)
+
+    def setting(self, trace: int, point: int) -> dict[str, Any]:
+        """Every input's value at one point of one trace."""
+        values = {each.name: each.value(code) for each, code in zip(self.space, self.rows[trace], strict=True)}
+        return values | {self.input.name: self.input.value(self.grid[point])}
+
+    def centred(self) -> "Curves":
+        """Every curve as the change from its first point, which makes interactions show as a fan."""
+        members = {label: curve - curve[0] for label, curve in self.members.items()}
+        return replace(
+            self, mean=self.mean - self.mean[0], ice=self.ice - self.ice[:, :1], members=members, is_centred=True
+        )
+
+    def percentiles(self, percents: Sequence[float]) -> np.ndarray:
+        return np.percentile(self.ice, percents, axis=0)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each grid point: the PDP, percentiles of the traces, the candidates' PDPs, then every trace."""
+        percents = (5, 25, 75, 95)
+        columns = {"input": self.input.name, "value": self.x, "pdp": self.pdp}
+        columns |= {f"percentile_{each}": row for each, row in zip(percents, self.percentiles(percents), strict=True)}
+        columns |= {f"pdp of {label}": curve for label, curve in self.members.items()}
+        traces = pd.DataFrame(self.ice.T, columns=[f"trace_{trace + 1}" for trace in range(len(self.ice))])
+        return pd.concat([pd.DataFrame(columns), traces], axis=1)
+
+
+def pdp_ice(
+    model: Any,
+    input: str | int,
+    output: Any = None,
+    traces: int = 500,
+    points: int = 50,
+    *,
+    ranges: Any = None,
+    data: Any = None,
+    others: str | None = None,
+    step: float | None = None,
+    grid: Sequence[Any] | None = None,
+    log: bool = False,
+    centred: bool = False,
+    candidates: bool = False,
+    seed: int = 0,
+) -> Curves:
+    """Sweep `input` across its range, once for each of `traces` settings of the other inputs.
+
+    `model` is an emulator, or any fitted model or function together with `ranges` or `data`. The other inputs are
+    drawn evenly from their ranges (`others="even"`) or taken from the rows that the ranges leave (`"rows"`, the
+    default with `data` and where an emulator's inputs depend on each other). The sweep visits `points` values,
+    log-spaced with `log`, or one every `step`, or those listed in `grid` that lie within the range.
+    """
+    subject = subject_of(model, output, ranges, data)
+    column = subject.space.index(str(input))
+    swept = subject.space.restrict(log=[str(input)] if log else []).inputs[column]
+    codes = grid_of(swept, points, step, grid)
+    rows = background(subject, traces, others, seed)
+    ice = subject.model.sweep(rows, column, codes)
+    chosen = subject.members if candidates else {}
+    members = {label: member.sweep(rows, column, codes).mean(axis=0) for label, member in chosen.items()}
+    rug = _rug(subject, column, seed)
+    curves = Curves(swept, subject.output, codes, ice.mean(axis=0), rug, ice, subject.space, rows, members)
+    return curves.centred() if centred else curves
+
+
+def ale(
+    model: Any,
+    input: str | int,
+    output: Any = None,
+    bins: int = 20,
+    *,
+    ranges: Any = None,
+    data: Any = None,
+    rows: int = 2000,
+    seed: int = 0,
+) -> Effect:
+    """Accumulated local effects of `input`, with an average of zero over the runs.
+
+    Each run is moved only across its own quantile bin, so the model is never asked about a combination far from
+    those that were run, as it is by a PDP when inputs are correlated. Labels are stepped through in their listed order.
+    """
+    check_count("bins", bins, 1, MAX_POINTS)
+    check_count("rows", rows, 1, MAX_TRACES)
+    subject = subject_of(model, output, ranges, data)
+    column = subject.space.index(str(input))
+    swept = subject.space.inputs[column]
+    runs = rows_within(subject, rows, seed)
+    runs = runs[~np.isnan(runs[:, column])]
+    values = runs[:, column]
+    edges = np.unique(values)
+    if len(edges) > bins + 1 and not swept.levels:
+        edges = np.unique(np.quantile(values, np.linspace(0, 1, bins + 1), method="inverted_cdf"))
+    effect = np.concatenate([[0], np.cumsum(_local_steps(subject, runs, column, edges))])
+    effect -= np.interp(values, edges, effect).mean()
+    return Effect(swept, subject.output, edges, effect, _rug(subject, column, seed))
+
+
+def _local_steps(subject: Subject, runs: np.ndarray, column: int, edges: np.ndarray) -> np.ndarray:
+    """The mean change across each bin. A run on an edge belongs to both of the bins that meet there."""
+    if len(edges) == 1:
+        return np.empty(0)
+    run, bin_ = np.nonzero((runs[:, [column]] >= edges[:-1]) & (runs[:, [column]] <= edges[1:]))
+    ends = np.stack([runs[run], runs[run]])
+    ends[:, :, column] = edges[bin_], edges[bin_ + 1]
+    start, end = subject.model.predict(np.vstack(ends)).reshape(2, -1)
+    return np.bincount(bin_, end - start) / np.bincount(bin_)
+
+
+def _rug(subject: Subject, column: int, seed: int) -> np.ndarray:
+    return np.unique(subject.runs[pick(subject.inside(subject.runs), RUG_MARKS, seed), column])

@@ -1,0 +1,74 @@
+"""What two inputs do together."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from superlearner.emulator.space import Input
+from superlearner.errors import InputError
+from superlearner.explore.sampling import background, check_count, grid_of, pick
+from superlearner.explore.subject import subject_of
+
+MAX_SIDE = 200
+RUN_MARKS = 400
+
+
+@dataclass(frozen=True)
+class EffectMap:
+    across: Input
+    up: Input
+    output: str
+    across_grid: np.ndarray  # coded
+    up_grid: np.ndarray
+    z: np.ndarray  # a row for each y, a column for each x
+    runs: np.ndarray  # the two inputs' codes in a sample of the runs that the ranges leave
+
+    @property
+    def x(self) -> np.ndarray:
+        return self.across.decode(self.across_grid)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.up.decode(self.up_grid)
+
+    def to_frame(self) -> pd.DataFrame:
+        x, y = np.meshgrid(self.x, self.y)
+        return pd.DataFrame({self.across.name: x.ravel(), self.up.name: y.ravel(), self.output: self.z.ravel()})
+
+
+def effect_map(
+    model: Any,
+    x: str | int,
+    y: str | int,
+    output: Any = None,
+    *,
+    fixed: Mapping[str, Any] | None = None,
+    traces: int = 64,
+    points: int = 25,
+    ranges: Any = None,
+    data: Any = None,
+    others: str | None = None,
+    seed: int = 0,
+) -> EffectMap:
+    """The output over a grid of two inputs. Those in `fixed` are held, and the rest averaged as in `pdp_ice`."""
+    check_count("points", points, 2, MAX_SIDE)
+    subject = subject_of(model, output, ranges, data)
+    space = subject.space
+    first, second = space.index(str(x)), space.index(str(y))
+    if first == second:
+        raise InputError(f"A map needs two different inputs, but both are '{x}'. Choose another.")
+    held = {space.index(str(name)): space[str(name)].code(value) for name, value in (fixed or {}).items()}
+    averaged = set(range(len(space))) - {first, second, *held}
+    rows = background(subject, traces, others, seed) if averaged else np.zeros((1, len(space)))
+    rows[:, list(held)] = list(held.values())
+
+    across, up = space.inputs[first], space.inputs[second]
+    across_grid, up_grid = grid_of(across, points), grid_of(up, points)
+    stacked = np.tile(rows, (len(up_grid), 1))
+    stacked[:, second] = np.repeat(up_grid, len(rows))
+    z = subject.model.sweep(stacked, first, across_grid).reshape(len(up_grid), len(rows), -1).mean(axis=1)
+    runs = subject.runs[pick(subject.inside(subject.runs), RUN_MARKS, seed)][:, [first, second]]
+    return EffectMap(across, up, subject.output, across_grid, up_grid, z, np.unique(runs, axis=0))

@@ -1,0 +1,116 @@
+"""Where an effect is evaluated: the grid along one input, and the settings of the others."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from superlearner.emulator.space import Input
+from superlearner.errors import InputError
+from superlearner.explore.subject import Subject
+
+MAX_POINTS = 1000
+MAX_TRACES = 100_000
+
+
+def check_count(name: str, value: Any, least: int, most: int) -> None:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"`{name}` is {value!r}. It must be a whole number from {least} to {most:,}.")
+
+
+def grid_of(
+    swept: Input, points: int = 50, step: float | None = None, values: Sequence[Any] | None = None
+) -> np.ndarray:
+    """Rising codes within the input's range: `values` if listed, else every `step`, else `points` of them."""
+    if values is not None:
+        grid = swept.encode(pd.Series(list(values)))
+    elif swept.levels:
+        grid = np.array(swept.allowed, dtype=float)
+    elif step is not None:
+        grid = _stepped(swept, step)
+    else:
+        check_count("points", points, 2, MAX_POINTS)
+        grid = (np.geomspace if swept.log else np.linspace)(swept.low, swept.high, points).clip(swept.low, swept.high)
+    if swept.kind == "whole":
+        grid = np.round(grid)
+    grid = np.unique(grid[swept.contains(grid)])
+    if not 0 < len(grid) <= MAX_POINTS:
+        raise InputError(f"{len(grid):,} grid values lie in the range of '{swept.name}'. List 1 to {MAX_POINTS:,}.")
+    return grid
+
+
+def _stepped(swept: Input, step: float) -> np.ndarray:
+    span = swept.high - swept.low
+    if not (0 < step < math.inf and span / step < MAX_POINTS):
+        raise InputError(f"A step of {step:g} does not suit '{swept.name}'. Use more than {span / MAX_POINTS:.3g}.")
+    hair = 1e-9  # of a step: a last point that misses the end only by rounding is the end
+    grid = swept.low + step * np.arange(int(span / step + hair) + 1)
+    return np.where(swept.high - grid < hair * min(step, span), swept.high, grid)
+
+
+def slider_stops(each: Input, count: int = 100) -> np.ndarray:
+    """The codes that a slider stops at: every level, or up to about `count` round numbers and the range's ends."""
+    if each.levels or each.fixed:
+        return np.arange(len(each.levels), dtype=float) if each.levels else np.array([each.low])
+    if each.log:
+        stops = [float(f"{stop:.2g}") for stop in np.geomspace(each.low, each.high, count)]
+    else:
+        rough = (each.high - each.low) / count
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * (1 - 1e-9))
+        multiples = range(math.ceil(each.low / step + 0.25), math.floor(each.high / step - 0.25) + 1)
+        stops = [float(f"{step * multiple:.14g}") for multiple in multiples]
+    inner = np.round(stops) if each.kind == "whole" else np.array(stops)
+    return np.unique([each.low, *inner.clip(each.low, each.high), each.high])
+
+
+def spans_decades(each: Input, runs: np.ndarray) -> bool:
+    """Whether an input's runs crowd into the bottom of a wide positive range, so that it reads best on a log scale."""
+    wide = not each.levels and each.low > 0 and each.high >= 100 * each.low
+    return wide and bool(np.mean(runs < each.high / 10) > 0.45)
+
+
+@lru_cache(maxsize=16)
+def even_units(count: int, columns: int, seed: int) -> np.ndarray:
+    """The start of a scrambled Sobol sequence, so that asking for more points keeps the earlier ones."""
+    from scipy.stats import qmc
+
+    units = qmc.Sobol(columns, rng=seed).random_base2((int(count) - 1).bit_length())[:count]
+    units.flags.writeable = False
+    return units
+
+
+def pick(kept: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Positions of up to `count` kept rows. A row that was picked stays picked when others are no longer kept."""
+    if kept.sum() <= count:
+        return np.flatnonzero(kept)
+    order = _shuffled(len(kept), seed)
+    return order[kept[order]][:count]
+
+
+@lru_cache(maxsize=2)
+def _shuffled(count: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(count)
+
+
+def rows_within(subject: Subject, count: int, seed: int) -> np.ndarray:
+    if not len(subject.runs):
+        raise InputError("There are no rows to take the inputs from. Give them as `data`.")
+    rows = subject.runs[pick(subject.inside(subject.runs), count, seed)]
+    if not len(rows):
+        raise InputError("The ranges leave none of the table's rows. Widen them, or draw the other inputs evenly.")
+    return rows
+
+
+def background(subject: Subject, traces: int, others: str | None, seed: int) -> np.ndarray:
+    """A coded setting for each trace, drawn evenly from the ranges or taken from the rows that they leave."""
+    check_count("traces", traces, 1, MAX_TRACES)
+    if others not in (None, "even", "rows"):
+        raise InputError(f"`others` is {others!r}. It must be 'even' or 'rows'.")
+    if others == "rows" or (others is None and subject.from_rows):
+        return rows_within(subject, traces, seed)
+    return subject.space.from_unit(even_units(traces, len(subject.space), seed))

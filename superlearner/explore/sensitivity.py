@@ -1,0 +1,160 @@
+"""Which inputs matter, as shares of the output's variance: Sobol indices, and the pairs that act together."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from superlearner.emulator import Emulator
+from superlearner.errors import InputError
+from superlearner.explore.sampling import check_count, even_units
+from superlearner.explore.subject import Subject, subject_of
+
+NEGLIGIBLE = 0.01
+POOR_R2 = 0.7
+# A bootstrap treats a Sobol sequence as random and overstates its error, so intervals come from independent repeats.
+REPEATS = 8
+DEFAULT_PREDICTIONS = 120_000
+MAX_SAMPLES = 2**20
+
+
+def sobol(
+    model: Any,
+    output: Any = None,
+    *,
+    ranges: Any = None,
+    log: Sequence[str] = (),
+    samples: int | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """First-order and total Sobol indices, with 95% intervals for their sampling error and a verdict in words.
+
+    Inputs are drawn independently and evenly from `ranges`, log-uniformly for those named in `log`. `samples` is
+    rounded up to a power of two, and each one costs a prediction for every input and two more.
+    """
+    subject = subject_of(model, output, ranges, log=log)
+    samples = default_samples(len(subject.space)) if samples is None else samples
+    check_count("samples", samples, 2 * REPEATS, MAX_SAMPLES)
+    a, b = _two_designs(subject, 2 ** (int(samples) - 1).bit_length() // REPEATS, seed)
+    free = free_columns(subject)
+    f_a, f_b = subject.model.predict(a), subject.model.predict(b)
+    f_ab = np.array([_swapped(subject, a, b, [column]) for column in free])
+
+    estimates = np.zeros((2, 1 + REPEATS, len(subject.space)))
+    if _varies(np.concatenate([f_a, f_b])):
+        estimates[:, :, free] = np.concatenate([_indices(f_a, f_b, f_ab, parts) for parts in (1, REPEATS)], axis=1)
+    table = pd.DataFrame(index=pd.Index(subject.space.names, name="input"))
+    for name, estimate in zip(("first", "total"), estimates, strict=True):
+        table = table.assign(**with_interval(name, estimate[0], estimate[1:])).clip(0, 1)
+    table["verdict"] = [
+        "fixed" if each.fixed else _verdict(row) for each, (_, row) in zip(subject.space, table.iterrows(), strict=True)
+    ]
+    return table
+
+
+def interactions(
+    model: Any,
+    output: Any = None,
+    *,
+    among: Sequence[str] | None = None,
+    ranges: Any = None,
+    log: Sequence[str] = (),
+    samples: int = 1024,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """For each pair of the inputs in `among`, the share of variance that needs both; the strongest pair first.
+
+    This is the total interaction index. Its estimate is never negative, and is zero for inputs whose effects just add.
+    """
+    check_count("samples", samples, 2 * REPEATS, MAX_SAMPLES)
+    subject = subject_of(model, output, ranges, log=log)
+    columns = free_columns(subject) if among is None else [subject.space.index(str(name)) for name in among]
+    a, b = _two_designs(subject, -(-samples // REPEATS), seed)
+    f_a = subject.model.predict(a)
+    alone = {column: _swapped(subject, a, b, [column]) for column in columns}
+    pairs = list(combinations(columns, 2))
+    shares = np.zeros((REPEATS, len(pairs)))
+    for position, (one, other) in enumerate(pairs if _varies(f_a) else []):
+        joint = f_a - alone[one] - alone[other] + _swapped(subject, a, b, [one, other])
+        shares[:, position] = np.mean((joint / f_a.std()).reshape(REPEATS, -1) ** 2, axis=1) / 4
+    names = subject.space.names
+    table = pd.DataFrame([(names[one], names[other]) for one, other in pairs], columns=["input", "partner"])
+    table = table.join(pd.DataFrame(with_interval("share", shares.mean(axis=0), shares)).clip(0, 1))
+    return table.sort_values("share", ascending=False, ignore_index=True)
+
+
+def cautions(emulator: Emulator, output: str | None = None) -> list[str]:
+    """Reasons to doubt the indices that their intervals do not cover."""
+    r2 = emulator.model(output).r2
+    reasons = []
+    if r2 < POOR_R2:
+        reasons.append(
+            f"The emulator's cross-validated R² is only {r2:.2f}. The indices describe the part that it has learned, "
+            "and may say little about the simulator."
+        )
+    if emulator.dependent:
+        reasons.append(
+            "The inputs depend on each other in the table, but are varied independently here. The indices include "
+            "combinations that were never run."
+        )
+    return reasons
+
+
+def default_samples(inputs: int) -> int:
+    return max(2048, 2 ** int(np.log2(DEFAULT_PREDICTIONS / (inputs + 2))))
+
+
+def free_columns(subject: Subject) -> list[int]:
+    free = [column for column, each in enumerate(subject.space) if not each.fixed]
+    if not free:
+        raise InputError("The ranges fix every input, so nothing varies. Widen at least one range.")
+    return free
+
+
+def with_interval(name: str, estimate: np.ndarray, repeats: np.ndarray) -> dict[str, np.ndarray]:
+    """Columns for an estimate and its 95% interval, from the spread over independent repeats (one a row)."""
+    from scipy.stats import t
+
+    reach = t.ppf(0.975, len(repeats) - 1) * repeats.std(axis=0, ddof=1) / np.sqrt(len(repeats))
+    return {name: estimate, f"{name}_low": estimate - reach, f"{name}_high": estimate + reach}
+
+
+def _two_designs(subject: Subject, size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    width = len(subject.space)
+    units = np.vstack([even_units(size, 2 * width, seed * REPEATS + repeat) for repeat in range(REPEATS)])
+    return subject.space.from_unit(units[:, :width]), subject.space.from_unit(units[:, width:])
+
+
+def _swapped(subject: Subject, a: np.ndarray, b: np.ndarray, columns: list[int]) -> np.ndarray:
+    mixed = a.copy()
+    mixed[:, columns] = b[:, columns]
+    return subject.model.predict(mixed)
+
+
+def _varies(values: np.ndarray) -> bool:
+    """Whether the output moves by more than rounding error, which has no sensitivity to share out."""
+    if not np.isfinite(values).all():
+        raise InputError("The model gives missing or infinite values within these ranges. Narrow them.")
+    return bool(np.ptp(values) > 1e-13 * np.abs(values).max())
+
+
+def _indices(f_a: np.ndarray, f_b: np.ndarray, f_ab: np.ndarray, parts: int) -> np.ndarray:
+    """First-order and total indices from each of `parts` slices of the samples: 2 x parts x inputs."""
+    from scipy.stats import sobol_indices
+
+    size = len(f_a) // parts
+    f_ab = np.vstack([f_ab, f_a])  # SciPy fails on a single input, so an inert one goes along
+    shaped = {"f_A": f_a.reshape(parts, size), "f_B": f_b.reshape(parts, size), "f_AB": f_ab.reshape(-1, parts, size)}
+    result = sobol_indices(func=shaped, n=size)
+    return np.reshape([result.first_order, result.total_order], (2, parts, -1))[:, :, :-1]
+
+
+def _verdict(row: pd.Series) -> str:
+    if row["total_high"] < NEGLIGIBLE:
+        return "negligible"
+    # An input whose two indices both lie near the threshold is merely weak.
+    if row["first"] < NEGLIGIBLE and row["total"] > 2 * row["first"]:
+        return "acts only through interactions"
+    return ""
