@@ -1,21 +1,29 @@
 """File -> Table; column kinds and roles; replicates."""
 
 from superlearner.tables.columns import column_kind, tidy_frame
+from superlearner.tables.describe import describe_table
 from superlearner.tables.export import to_csv
 from superlearner.tables.reader import read_table
-from superlearner.tables.roles import default_inputs, propose_roles
-from superlearner.tables.rows import setting_ids
+from superlearner.tables.roles import ROLES, default_inputs, propose_roles
+from superlearner.tables.rows import FailedRuns, failed_runs, filter_rows, setting_ids
 from superlearner.tables.table import AmbiguityError, Table, Upload
+from superlearner.tables.workbook import sheet_names
 
 __all__ = [
+    "ROLES",
     "AmbiguityError",
+    "FailedRuns",
     "Table",
     "Upload",
     "column_kind",
     "default_inputs",
+    "describe_table",
+    "failed_runs",
+    "filter_rows",
     "propose_roles",
     "read_table",
     "setting_ids",
+    "sheet_names",
     "tidy_frame",
     "to_csv",
 ]

@@ -1,7 +1,25 @@
 """Replicates, failed runs and row filters."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import pandas as pd
+
+from superlearner.errors import InputError
+from superlearner.tables.columns import column_kind
+from superlearner.tables.wording import listed, quoted
+
+NINES = [10.0**digits - step for digits in range(2, 10) for step in (1, 0.1, 0.01)]
+FAILURE_CODES = [-1.0, -9.0, *NINES, *(-code for code in NINES)]
+HUGE = 1e20  # such as 1e30 or the largest float, which some programs write for 'no result'
+
+
+@dataclass(frozen=True, eq=False)
+class FailedRuns:
+    value: float
+    rows: np.ndarray  # True where every output has the value
 
 
 def setting_ids(settings: pd.DataFrame | np.ndarray) -> np.ndarray:
@@ -9,8 +27,69 @@ def setting_ids(settings: pd.DataFrame | np.ndarray) -> np.ndarray:
     frame = pd.DataFrame(settings, copy=False)
     ids = np.zeros(len(frame), dtype=np.int64)
     for _, values in frame.items():
-        codes, distinct = pd.factorize(values, use_na_sentinel=False)
-        ids, seen = pd.factorize(ids * len(distinct) + codes)
-        if len(seen) == len(frame):
+        ids = split_by(ids, values)
+        if len(ids) and ids[-1] == len(ids) - 1:  # every row differs already
             break
     return ids
+
+
+def split_by(ids: np.ndarray, values: pd.Series) -> np.ndarray:
+    """Setting ids with one more column taken into account."""
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    return pd.factorize(ids * len(distinct) + codes)[0]
+
+
+def require_columns(frame: pd.DataFrame, names: Iterable[str]) -> None:
+    if missing := [name for name in names if name not in frame.columns]:
+        raise InputError(f"The table has no column {listed(missing)}. Its columns are {listed(frame.columns, 30)}.")
+
+
+def failed_runs(frame: pd.DataFrame, outputs: Iterable[str]) -> FailedRuns | None:
+    """The rows where a code such as -1 or -999 stands in for every output, if there are any."""
+    outputs = list(outputs)
+    require_columns(frame, outputs)
+    numeric = [name for name in outputs if column_kind(frame[name]) in ("number", "whole")]
+    if not numeric:
+        return None
+    values = frame[numeric].to_numpy(dtype=float, na_value=np.nan)
+    lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    shared = np.where(lowest == highest, lowest, np.nan)
+    codes = pd.Series(shared[np.isin(shared, FAILURE_CODES) | (np.abs(shared) >= HUGE)])
+    for code in codes.value_counts().index[:5]:
+        rows = shared == code
+        others = [column[~np.isnan(column)] for column in values[~rows].T]
+        # Several measured outputs do not all land on one round value by chance.
+        coincidence = sum(np.any(column != np.round(column)) for column in others) > 1 and code not in values[~rows]
+        if coincidence or any(_stands_apart(code, column) for column in others):
+            return FailedRuns(float(code), rows)
+    return None
+
+
+def _stands_apart(code: float, others: np.ndarray) -> bool:
+    if not len(others):
+        return False
+    low, high = others.min(), others.max()
+    if code == -1:
+        return bool(low >= 0 and low < high)  # a column of -1 and 1 alone is a yes/no outcome
+    return bool(low >= 0 > code or max(low - code, code - high) > high - low)
+
+
+def filter_rows(frame: pd.DataFrame, keep: Mapping[str, Any]) -> pd.DataFrame:
+    """The rows within every limit: a (low, high) tuple, where None leaves an end open, or a list of levels."""
+    require_columns(frame, keep)
+    kept = np.ones(len(frame), dtype=bool)
+    for name, limit in keep.items():
+        values = frame[name]
+        if isinstance(limit, tuple) and column_kind(values) in ("number", "whole"):
+            if len(limit) != 2 or not all(end is None or pd.api.types.is_number(end) for end in limit):
+                raise InputError(
+                    f"The filter on {quoted(name)} must be a (low, high) pair of numbers or a list of values."
+                )
+            low, high = limit
+            inside = values.between(-np.inf if low is None else low, np.inf if high is None else high)
+        else:
+            inside = values.isin(limit if pd.api.types.is_list_like(limit) else [limit])
+        kept &= inside.to_numpy(dtype=bool, na_value=False)
+    if keep and not kept.any():
+        raise InputError(f"No row passes the filter on {listed(keep)}. Widen or remove it.")
+    return frame[kept].reset_index(drop=True)

@@ -22,7 +22,9 @@ class Table:
     notes: list[str] = field(default_factory=list)  # what was skipped or converted
     units: dict[str, str] = field(default_factory=dict)
     name: str = ""
-    paired_outputs: list[str] = field(default_factory=list)  # the columns of a separate file of outputs
+    paired_outputs: list[str] = field(
+        default_factory=list
+    )  # the columns of a separate file of outputs, for propose_roles
 
 
 class AmbiguityError(InputError):

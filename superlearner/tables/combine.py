@@ -1,0 +1,116 @@
+"""Make one table of several: stacked, or side by side."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from superlearner.errors import InputError
+from superlearner.tables.columns import tidy_frame
+from superlearner.tables.limits import check_size
+from superlearner.tables.spellings import loose
+from superlearner.tables.table import AmbiguityError, Table
+from superlearner.tables.wording import counted, joined, listed, quoted
+
+WAYS = {"One under the other: more runs": "stack", "Side by side: inputs, then outputs": "pair"}
+_NUMBERED = re.compile(r"column \d+|\d+")
+
+
+def combine_tables(tables: list[Table], combine: str | None) -> Table:
+    if len(tables) == 1:
+        return tables[0]
+    combined = _stack(tables) if (combine or _evident_way(tables)) == "stack" else _pair(tables)
+    check_size(rows=len(combined.frame), columns=combined.frame.shape[1])
+    shared = [note for note in tables[0].notes if all(note in table.notes for table in tables)]
+    own = [f"{table.name}: {note}" for table in tables for note in table.notes if note not in shared]
+    return replace(combined, notes=combined.notes + shared + own, name=joined((table.name for table in tables), 2))
+
+
+def _evident_way(tables: list[Table]) -> str:
+    names = [{loose(name) for name in table.frame} for table in tables]
+    same = all(each == names[0] for each in names)
+    same_length = len({len(table.frame) for table in tables}) == 1
+    if all(_NUMBERED.fullmatch(name) for each in names for name in each):
+        if same and same_length:
+            raise AmbiguityError(
+                f"{listed(table.name for table in tables)} have the same shape and no column names. "
+                "Choose how they fit together.",
+                "combine",
+                WAYS,
+            )
+        return "stack" if same else "pair"
+    mostly_shared = 2 * len(set.intersection(*names)) > max(map(len, names))
+    return "stack" if same or (mostly_shared and not same_length) else "pair"
+
+
+def _stack(tables: list[Table]) -> Table:
+    first = tables[0]
+    spelling = {loose(name): name for name in first.frame}
+    frames = []
+    units: dict[str, str] = {}
+    for table in tables:
+        renamed = {name: name if name in first.frame else spelling.get(loose(name), name) for name in table.frame}
+        if sorted(renamed.values()) != sorted(first.frame):
+            odd = sorted(set(renamed.values()) ^ set(first.frame)) or list(renamed)
+            raise InputError(
+                f"{quoted(first.name)} and {quoted(table.name)} cannot be stacked, as only one has {listed(odd)}. "
+                "Give both the same columns."
+            )
+        for name, unit in table.units.items():
+            if units.setdefault(renamed[name], unit) != unit:
+                raise InputError(
+                    f"{quoted(name)} is in {unit} in {quoted(table.name)}, but in {units[renamed[name]]} in an earlier "
+                    "file. Convert them to one unit."
+                )
+        frames.append(table.frame.rename(columns=renamed))
+    stacked = pd.concat(frames, ignore_index=True)
+    # Labels are merged over all the files, so they go back to plain text first.
+    tidy = tidy_frame(stacked.astype(dict.fromkeys(stacked.select_dtypes("category"), "str")))
+    sizes = joined(f"{quoted(table.name)} ({counted(len(table.frame), 'row')})" for table in tables)
+    new = [note for note in tidy.notes if all(note not in table.notes for table in tables)]
+    return Table(tidy.frame, [f"Stacked {sizes}.", *new], units)
+
+
+def _pair(tables: list[Table]) -> Table:
+    if len({len(table.frame) for table in tables}) > 1:
+        sizes = joined(f"{quoted(table.name)} has {counted(len(table.frame), 'row')}" for table in tables)
+        raise InputError(
+            f"{sizes}. Files with different columns are matched row by row, so they must be equally long. "
+            "Check that they come from the same runs."
+        )
+    tables = sorted(tables, key=_output_likeness)
+    columns: dict[str, pd.Series] = {}
+    units, outputs = {}, []
+    for table in tables:
+        holds_outputs = table is tables[-1] or _output_likeness(table) > 0
+        for name, values in table.frame.items():
+            new = name
+            if name in columns and _NUMBERED.fullmatch(name):
+                new = f"{table.name} {name}"
+            elif name in columns:
+                _check_agreement(name, columns[name], values, table.name)
+                continue
+            columns[new] = values
+            outputs += [new] * holds_outputs
+            if name in table.units:
+                units[new] = table.units[name]
+    note = f"Matched {listed(table.name for table in tables)} row by row, with the outputs in the last."
+    return Table(pd.DataFrame(columns), [note], units, paired_outputs=outputs)
+
+
+def _output_likeness(table: Table) -> int:
+    """By the file's name, as a file picker may hand the two over in either order."""
+    name = table.name.casefold()
+    outputs = re.search(r"output|result|respons|target|outcome|(?<![a-z])(out|y)(?![a-z])", name)
+    inputs = re.search(r"input|param|design|setting|(?<![a-z])(in|x)(?![a-z])", name)
+    return bool(outputs) - bool(inputs)
+
+
+def _check_agreement(name: str, first: pd.Series, second: pd.Series, file: str) -> None:
+    differs = first.to_numpy(object, na_value=None) != second.to_numpy(object, na_value=None)
+    if differs.any():
+        raise InputError(
+            f"{quoted(name)} is in more than one file, and {quoted(file)} differs in row {np.argmax(differs) + 1}. "
+            "To match files by row, put their runs in the same order. To stack them, give them the same columns."
+        )

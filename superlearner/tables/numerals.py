@@ -1,0 +1,162 @@
+"""Turn a column of text into numbers, exactly, and gather the evidence on its decimal mark."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from superlearner.tables.spellings import GAPS, GROUPING, INFINITY, NO_NUMBER, matches
+
+PROBE = 100
+EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 is a little over one, or over a thousand
+_EXPONENT = r"(e[+-]?\d+)?"
+_UNIT = r"(?P<unit> [\pL°µ%][\pL°µ/²³^·]*\d?|[\pL°µ][\pL/²³]+|°| ?[$€£])"
+_TO_ARROW = bytes.maketrans(b",dD", b".ee")
+# (sign in the cell, pattern, replacement, what to tell the user)
+_RESPELLINGS = (
+    ("[−–]", "[−–]", "-", ""),
+    (r"^\(", r"^\(([\d.,]+)\)$", r"-\1", "brackets as minus signs"),
+    ("-$", r"^([\d.,]+)-$", r"-\1", "trailing minus signs"),
+    (GROUPING, rf"(\d){GROUPING}(\d\d\d)", r"\1\2", "thousands marks"),
+    (GROUPING, rf"(\d){GROUPING}(\d\d\d)", r"\1\2", "thousands marks"),  # matches cannot overlap, so go twice
+    ("[dD]", r"^([+-]?[\d.,]+)[dD]([+-]?\d+)$", r"\1e\2", "Fortran exponents"),
+    (r"\d[+-]\d", r"^([+-]?\d*\.\d+)([+-]\d{3})$", r"\1e\2", "Fortran exponents"),
+    ("[eE].*[.,]", r"([eE][+-]?\d+)[.,]0*$", r"\1", ""),
+)
+
+
+@dataclass
+class Numerals:
+    """A column read as numbers. `values` is NaN at gaps and words, and takes a doubtful mark as the decimal mark."""
+
+    values: np.ndarray
+    words: np.ndarray  # positions of cells that are neither numbers nor gaps
+    marks: set[str] = field(default_factory=set)  # the decimal marks that some cell proves
+    conversions: set[str] = field(default_factory=set)
+    unit: str = ""
+    # By mark: the positions of the cells such as 1,234, and their values if it separates thousands.
+    doubtful: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+
+    def settle(self, decimal: str) -> None:
+        for mark, (positions, thousands) in self.doubtful.items():
+            if mark != decimal:
+                self.values[positions] = thousands
+                self.conversions.add("thousands marks")
+            elif mark == ",":
+                self.conversions.add("decimal commas")
+
+
+def read_numerals(text: pa.Array) -> Numerals:
+    numerals = _read_regular(text)
+    if numerals is None:
+        text = pc.utf8_trim_whitespace(text)
+        text = pc.if_else(pc.is_in(text, pa.array(GAPS)), None, text)
+        numerals = _read_regular(text) or _read_irregular(text)
+    return numerals
+
+
+def _read_regular(text: pa.Array) -> Numerals | None:
+    """The fast path, for a column that is all plain numbers and whose first cells prove its decimal mark."""
+    head = text.slice(0, PROBE).drop_null()
+    if not matches(head, r"[+-]?(\d+[.,]?\d*|[.,]\d+)([ed][+-]?\d+)?|nan|-?inf").all():
+        return None
+    validity, offsets, data = text.buffers()
+    first, last = np.frombuffer(offsets, dtype=np.int32)[[text.offset, text.offset + len(text)]]
+    raw = data[:last].to_pybytes() if data else b""
+    signs = {sign for sign in ".,dDeEn" if raw.find(sign.encode(), first) >= 0}
+    marks = signs & {".", ","}
+    if len(marks) > 1 or (marks and not (matches(head, ".*[.,].*") & ~matches(head, EITHER_WAY)).any()):
+        return None
+    conversions = {"decimal commas"} if "," in signs else set()
+    if signs & {"d", "D"}:
+        conversions.add("Fortran exponents")
+    if conversions:
+        buffers = [validity, offsets, pa.py_buffer(raw.translate(_TO_ARROW))]
+        text = pa.Array.from_buffers(text.type, len(text), buffers, offset=text.offset)
+    try:
+        values = _floats(text)
+        if not signs and not text.null_count and np.abs(values).max(initial=0) < 2**63:
+            small = np.abs(values).max(initial=0) < 2**53
+            values = values.astype(np.int64) if small else pc.utf8_ltrim(text, "+").cast(pa.int64()).to_numpy().copy()
+    except pa.ArrowInvalid:
+        return None
+    return Numerals(values, np.empty(0, dtype=int), marks, conversions)
+
+
+def _read_irregular(text: pa.Array) -> Numerals:
+    result = Numerals(np.full(len(text), np.nan), np.empty(0, dtype=int))
+    left = np.flatnonzero(text.is_valid())
+    left = left[~_read_marked(text.take(left), left, result)]
+    left = left[~matches(text.take(left), NO_NUMBER)]
+    infinite = matches(text.take(left), INFINITY)
+    result.values[left[infinite]] = np.inf
+    left = left[~infinite]
+
+    rest = text.take(left)
+    if len(left) > np.isfinite(result.values).sum():
+        rest, result.unit = _without_unit(rest)
+    percent = matches(rest, ".*%")
+    rest = pc.utf8_rtrim(rest, "% \u00a0\u202f")
+    used = []
+    for sign, pattern, replacement, conversion in _RESPELLINGS:
+        if pc.any(pc.match_substring_regex(rest, sign)).as_py():
+            before, rest = rest, pc.replace_substring_regex(rest, pattern, replacement)
+            used.append((conversion, pc.not_equal(before, rest).to_numpy(zero_copy_only=False)))
+    read = np.zeros(len(left), dtype=bool)
+    for chosen, shift in ((~percent, ""), (percent, "e-2")):
+        read[chosen] = _read_marked(rest.filter(chosen), left[chosen], result, shift)
+    used.append(("per cent signs (50% is 0.5)", percent))
+    result.conversions |= {conversion for conversion, where in used if conversion and (where & read).any()}
+    result.words = left[~read]
+    return result
+
+
+def _read_marked(text: pa.Array, positions: np.ndarray, result: Numerals, shift: str = "") -> np.ndarray:
+    """Read into `result` the cells that are numbers under either decimal mark, and say which they were."""
+    read = matches(text, rf"[+-]?\d+{_EXPONENT}")
+    result.values[positions[read]] = _floats(text.filter(read), shift)
+    either_way = matches(text, EITHER_WAY)
+    for mark, other in (".,", ",."):
+        simple = matches(text, rf"[+-]?(\d+[{mark}]\d*|[{mark}]\d+){_EXPONENT}")
+        grouped = (
+            matches(text, rf"[+-]?[1-9]\d{{0,2}}([{other}]\d{{2,3}})*[{other}]\d{{3}}([{mark}]\d*)?") & ~either_way
+        )
+        found = simple | grouped
+        bare = pc.replace_substring(pc.replace_substring(text.filter(found), other, ""), mark, ".")
+        result.values[positions[found]] = _floats(bare, shift)
+        read |= found
+        if (found & ~either_way).any():
+            result.marks.add(mark)
+        if mark == "," and (simple & ~either_way).any():
+            result.conversions.add("decimal commas")
+        if grouped.any():
+            result.conversions.add("thousands marks")
+        if (doubtful := simple & either_way).any():
+            thousands = _floats(pc.replace_substring(text.filter(doubtful), mark, ""), shift)
+            earlier = result.doubtful.get(mark, (positions[:0], thousands[:0]))
+            result.doubtful[mark] = np.r_[earlier[0], positions[doubtful]], np.r_[earlier[1], thousands]
+    return read
+
+
+def _without_unit(text: pa.Array) -> tuple[pa.Array, str]:
+    """Take off a unit, as in '12 kg' or '$12', if no cell has another."""
+    for pattern in (
+        rf"^(?P<sign>[+−-]?)(?P<digits>[\d.,]+(?:[eE][+-]?\d+)?){_UNIT}$",
+        r"^(?P<sign>[+−-]?)(?P<unit>[$€£]) ?(?P<digits>[\d.,]+)$",
+    ):
+        parts = pc.extract_regex(text, pattern)
+        units = pc.unique(pc.utf8_trim_whitespace(pc.struct_field(parts, "unit"))).drop_null().to_pylist()
+        if len(units) == 1 and units != ["%"]:
+            bare = pc.binary_join_element_wise(pc.struct_field(parts, "sign"), pc.struct_field(parts, "digits"), "")
+            return pc.coalesce(bare, text), units[0]
+    return text, ""
+
+
+def _floats(text: pa.Array, shift: str = "") -> np.ndarray:
+    """`shift` is an exponent to apply. Put in the text, it rounds once: 1.1% is exactly 0.011."""
+    if not shift:
+        return text.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    has_exponent = matches(text, ".*e.*")
+    shifted = pc.if_else(has_exponent, text, pc.binary_join_element_wise(text, shift, ""))
+    return _floats(shifted) * np.where(has_exponent, float(f"1{shift}"), 1)
