@@ -152,7 +152,7 @@ def _local_steps(subject: Subject, runs: np.ndarray, column: int, edges: np.ndar
     run, bin_ = np.nonzero((runs[:, [column]] >= edges[:-1]) & (runs[:, [column]] <= edges[1:]))
     ends = np.stack([runs[run], runs[run]])
     ends[:, :, column] = edges[bin_], edges[bin_ + 1]
-    start, end = subject.model.predict(np.vstack(ends)).reshape(2, -1)
+    start, end = subject.model.predict(ends.reshape(-1, runs.shape[1])).reshape(2, -1)
     return np.bincount(bin_, end - start) / np.bincount(bin_)
 
 

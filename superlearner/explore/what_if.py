@@ -80,7 +80,8 @@ def what_if(
     responses = []
     for output in emulator.outputs if outputs is None else outputs:
         at_point, *curves = np.split(_with_intervals(emulator, output, coded, level, of), starts, axis=1)
-        responses.append(Response(output, interval_kind(emulator, output, of), *at_point[:, 0].tolist(), curves))
+        predicted, lower, upper = at_point[:, 0].tolist()
+        responses.append(Response(output, interval_kind(emulator, output, of), predicted, lower, upper, curves))
     warnings = [warning for warning, rows in _doubts(emulator, point, ranges).items() if rows[0]]
     return Profile(setting, level, sweeps, responses, warnings)
 

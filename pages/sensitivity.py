@@ -1,0 +1,106 @@
+"""Sensitivity: which inputs matter?"""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from superlearner.charts import sensitivity as charts
+from superlearner.explore.screening import morris, pawn, permutation_importance
+from superlearner.explore.sensitivity import NEGLIGIBLE, cautions, default_samples, interactions, sobol
+from superlearner.ui import workspace
+from superlearner.ui.effect_map import open_map
+from superlearner.ui.ranges import SHOWN_FIRST, kept, option_title, range_column
+from superlearner.ui.widgets import download_csv, literal, output_picker, page_header, require_emulator, show_chart
+
+FIRST_BARS, PAIRS_SHOWN = 12, 4
+METHODS: dict[str, tuple[Callable[..., pd.DataFrame], Callable[..., Any], Callable[..., str], str]] = {
+    "Sobol indices": (
+        sobol,
+        charts.sobol_figure,
+        charts.sobol_reading,
+        f"Sampled from the emulator over the ranges. {charts.SAMPLING_ONLY}",
+    ),
+    "Morris": (
+        morris,
+        charts.morris_figure,
+        charts.morris_reading,
+        f"One input is moved at a time, from many starting points in the ranges. {charts.SAMPLING_ONLY}",
+    ),
+    "Permutation": (
+        permutation_importance,
+        charts.permutation_figure,
+        charts.permutation_reading,
+        f"Each input is shuffled among the training runs that the ranges leave. {charts.SAMPLING_ONLY}",
+    ),
+    "Runs only (PAWN)": (
+        pawn,
+        charts.pawn_figure,
+        charts.pawn_reading,
+        "A check that needs no emulator. An input that is correlated with an important one scores too.",
+    ),
+}
+
+page_header("Sensitivity", "Which inputs matter?")
+emulator = require_emulator()
+controls, results = st.columns([1, 4.1], gap="medium")
+with controls:
+    output = output_picker(emulator)
+    ranges = range_column(emulator)
+
+
+def calculate(method: Callable[..., pd.DataFrame], **options: Any) -> pd.DataFrame:
+    with st.spinner("Varying the inputs…", show_time=True):
+        key = (method.__name__, output, repr(ranges), repr(options))
+        return workspace.current().memo(key, lambda: method(emulator, output, ranges=ranges, **options))
+
+
+def show_pairs(indices: pd.DataFrame, log: list[str]) -> None:
+    # A pair's share cannot exceed either input's total index.
+    strongest = indices.query("verdict not in ('negligible', 'fixed')").nlargest(SHOWN_FIRST, "total")
+    st.markdown("**Strongest pairs**")
+    pairs = calculate(interactions, among=list(strongest.index), log=log)
+    st.caption(literal(charts.pairs_reading(pairs, emulator.title)))
+    for position, pair in pairs[pairs["share"] >= NEGLIGIBLE / 10].head(PAIRS_SHOWN).iterrows():
+        names = " × ".join(literal(emulator.title(pair[side])) for side in ("input", "partner"))
+        label = f"**{pair['share']:.1%}** {names}"
+        if st.button(label, key=f"pair-{position}", help="Open their map", width="stretch", wrap=True):
+            open_map(pair["input"], pair["partner"])
+    download_csv(pairs, "pairs")
+
+
+with results:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        name = st.segmented_control(
+            "Method",
+            list(METHODS),
+            default="Sobol indices",
+            required=True,
+            label_visibility="collapsed",
+            **kept("method"),
+        )
+        method, figure_of, reading_of, explanation = METHODS[name]
+        with st.popover("Sampling", icon=":material/tune:", disabled=method not in (sobol, morris)):
+            positive = [each.name for each in emulator.space.restrict(ranges) if not each.levels and each.low > 0]
+            log = st.multiselect(
+                "Draw log-uniformly", positive, format_func=option_title(emulator), width=320, **kept("log")
+            )
+            effort = st.select_slider("Samples", [1, 4, 16], format_func="{} ×".format, **kept("effort"))
+        everything = len(emulator.inputs) > FIRST_BARS and st.toggle("All inputs", **kept("all-bars"))
+
+    sampling: dict[Any, dict[str, Any]] = {
+        sobol: {"log": log, "samples": effort * default_samples(len(emulator.inputs))},
+        morris: {"log": log, "trajectories": effort * 200},
+    }
+    chart, side = st.columns([2.9, 1]) if method is sobol else (st.container(), None)
+    with chart:
+        table = calculate(method, **sampling.get(method, {}))
+        figure = figure_of(table, emulator.title, None if everything else FIRST_BARS)
+        show_chart(figure, table.reset_index(), method.__name__, reading_of(table, output, emulator.title))
+    for caution in [] if method is pawn else cautions(emulator, output):
+        st.warning(caution, icon=":material/warning:")
+    st.caption(explanation)
+    if side:
+        with side:
+            show_pairs(table, log)

@@ -1,0 +1,254 @@
+"""PDP, ICE and ALE panels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from superlearner.charts.axes import (
+    Titles,
+    input_axis,
+    listing,
+    padded,
+    shortened,
+    showing,
+    translucent,
+    value_text,
+    wrapped,
+)
+from superlearner.charts.style import GREY, PALETTE, literal, new_figure, number
+from superlearner.emulator import Emulator
+from superlearner.explore.effects import Curves, Effect, pdp_ice
+from superlearner.explore.subject import by_importance
+
+TRACE_COLOUR, MEAN_COLOUR = PALETTE[:2]
+# Viridis without its ends, which vanish on a dark or a light page.
+LOW_TO_HIGH = ["#6a3d9a", "#4a5fb0", "#2f86a6", "#21a585", "#5ec962", "#b5cf2b", "#f0b400"]
+Trace = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Look:
+    """What a panel shows."""
+
+    pdp: bool = True
+    ice: bool = True
+    bands: bool = False
+    rug: bool = True
+    colour_by: str | None = None
+    limits: tuple[float, float] | None = None  # None fits each panel to its own curves
+
+
+DEFAULT_LOOK = Look()
+
+
+def effect_figure(effect: Effect, look: Look = DEFAULT_LOOK, title: Titles = str, height: int = 440) -> go.Figure:
+    limits = look.limits or shared_limits([effect], look)
+    traces = _panel(effect, look, title, large=True)
+    if look.rug:
+        marker = {"symbol": "line-ns-open", "size": 16, "color": translucent(GREY, 0.7)}
+        traces.append(_marks(effect.rug, np.full(len(effect.rug), limits[0]), "Runs", marker))
+    figure = new_figure(
+        height=height,
+        margin={"l": 62, "r": 12, "t": 28, "b": 46},
+        xaxis=_x_axis(effect, wrapped(title(effect.input.name), 70, 1)),
+        yaxis=_y_axis(limits) | {"title": {"text": wrapped(_y_title(effect, title), 55), "standoff": 8}},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 12}},
+        showlegend=True,
+        hovermode="closest",
+        hoverdistance=5,
+        uirevision=repr((effect.input.name, _y_title(effect, str), effect.input.log)),
+    )
+    return figure.add_traces(traces)
+
+
+def panels_figure(
+    effects: Sequence[Effect],
+    look: Look = DEFAULT_LOOK,
+    title: Titles = str,
+    columns: int = 4,
+    row_height: int = 190,
+    chosen: str | None = None,
+) -> go.Figure:
+    """A small panel for each effect, with that of the input `chosen` picked out."""
+    columns = min(columns, len(effects))
+    rows = math.ceil(len(effects) / columns)
+    gap = (0.07 if look.limits else 0.24) / columns
+    width = (1 - gap * (columns - 1)) / columns
+    layout: dict[str, Any] = {"shapes": [], "annotations": []}
+    traces = []
+    for position, effect in enumerate(effects):
+        row, column = divmod(position, columns)
+        x, y = (f"{letter}{position + 1 if position else ''}" for letter in "xy")
+        left, top = column * (width + gap), 1 - (row + 22 / row_height) / rows
+        across, up = [left, min(left + width, 1)], [1 - (row + 1 - 22 / row_height) / rows, top]
+        small = {"tickfont": {"size": 11}, "nticks": 4, "tickangle": 0, "automargin": False, "fixedrange": True}
+        layout[f"xaxis{x[1:]}"] = _x_axis(effect, "") | small | {"domain": across, "anchor": y}
+        layout[f"yaxis{y[1:]}"] = (
+            _y_axis(look.limits or shared_limits([effect], look))
+            | small
+            | {"domain": up, "anchor": x, "showticklabels": not (look.limits and column), "automargin": not column}
+        )
+        name = shortened(title(effect.input.name), 30)
+        on_paper = {"xref": "paper", "yref": "paper"}
+        if effect.input.name == chosen:
+            name = f"<b>{name}</b>"
+            frame = {"x0": across[0], "x1": across[1], "y0": up[0], "y1": up[1], "type": "rect"}
+            layout["shapes"].append(frame | on_paper | {"line": {"color": MEAN_COLOUR, "width": 1.5}})
+        heading = {"text": name, "x": left, "y": top, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+        layout["annotations"].append(heading | on_paper | {"font": {"size": 13}, "borderpad": 0})
+        traces += [trace | {"xaxis": x, "yaxis": y} for trace in _panel(effect, look, title, large=False)]
+    margin = {"l": 36, "r": 10, "t": 0, "b": 0}
+    return new_figure(height=rows * row_height, margin=margin, showlegend=False, **layout).add_traces(traces)
+
+
+def all_effects(emulator: Emulator, output: str | None = None, traces: int = 60) -> tuple[go.Figure, str]:
+    """Every input's panel for one output within the emulator's saved ranges, and their reading."""
+    output = emulator.model(output).name
+    names = by_importance(emulator, [output])
+    effects = [pdp_ice(emulator, name, output, traces, points=25, ranges=emulator.ranges) for name in names]
+    look = Look(limits=shared_limits(effects, DEFAULT_LOOK))
+    return panels_figure(effects, look, emulator.title), panels_reading(effects, emulator.title)
+
+
+def shared_limits(effects: Sequence[Effect], look: Look) -> tuple[float, float]:
+    """Limits that take in everything that `look` shows of these effects."""
+    shown = [effect.mean for effect in effects]
+    for curves in (effect for effect in effects if isinstance(effect, Curves)):
+        shown += curves.members.values()
+        if look.ice or look.bands:
+            shown.append(curves.ice if look.ice else curves.percentiles([5, 95]))
+    return padded(min(values.min() for values in shown), max(values.max() for values in shown))
+
+
+def effect_reading(effect: Effect, title: Titles = str) -> str:
+    name, output, mean = title(effect.input.name), title(effect.output), effect.mean
+
+    def at(point: int) -> str:
+        return value_text(effect.input, effect.grid[point])
+
+    if len(mean) == 1:
+        return f"{name} is held at {at(0)}. Widen its range to see what it does."
+    swing, change = np.ptp(mean), mean[-1] - mean[0]
+    spread = np.ptp(effect.ice) if isinstance(effect, Curves) else 0
+    if swing <= max(0.01 * spread, 1e-12 * np.abs(mean).max()):
+        reading = f"On average, {name} hardly moves {output}."
+    elif effect.input.levels or abs(change) < 0.8 * swing:
+        reading = (
+            f"On average, {output} is highest where {name} is {at(int(mean.argmax()))}, "
+            f"and {number(swing, 3)} lower where it is {at(int(mean.argmin()))}."
+        )
+    else:
+        direction = "rises" if change > 0 else "falls"
+        reading = f"On average, {output} {direction} by {number(abs(change), 3)} as {name} goes from {at(0)} to {at(-1)}."
+    if isinstance(effect, Curves) and len(effect.ice) > 1:
+        departure = (effect.ice - effect.ice.mean(axis=1, keepdims=True) - (mean - mean.mean())).std()
+        if departure > max(0.5 * mean.std(), 0.01 * spread):
+            reading += " The effect depends on the other inputs."
+    return reading
+
+
+def panels_reading(effects: Sequence[Effect], title: Titles = str) -> str:
+    largest = max(effects, key=lambda effect: np.ptp(effect.mean))
+    swing, output = np.ptp(largest.mean), title(largest.output)
+    if swing == 0:
+        return f"No input moves the average of {output} within these ranges."
+    flat = [title(effect.input.name) for effect in effects if np.ptp(effect.mean) < 0.05 * swing]
+    reading = f"{title(largest.input.name)} moves the average of {output} most, by {number(swing, 3)}."
+    return reading + (f" It is nearly flat in {listing(flat)}." if flat else "")
+
+
+def _x_axis(effect: Effect, label: str) -> dict[str, Any]:
+    low, high = effect.grid[[0, -1]]
+    limits = padded(low, high, 0.12) if effect.input.levels or low == high else (low, high)
+    return input_axis(effect.input, effect.grid, label) | showing(limits) | {"showgrid": False}
+
+
+def _y_axis(limits: tuple[float, float]) -> dict[str, Any]:
+    return showing(limits) | {"zeroline": False, "exponentformat": "e"}
+
+
+def _y_title(effect: Effect, title: Titles) -> str:
+    if not isinstance(effect, Curves):
+        return f"Local effect on {title(effect.output)}"
+    return f"Change in {title(effect.output)}" if effect.is_centred else title(effect.output)
+
+
+def _panel(effect: Effect, look: Look, title: Titles, large: bool) -> list[Trace]:
+    traces = []
+    if isinstance(effect, Curves):
+        if look.ice:
+            traces += _ice(effect, look.colour_by, title, large)
+        if look.bands:
+            traces += [_band(effect, 5, 95), _band(effect, 25, 75)]
+        for (label, curve), colour in zip(effect.members.items(), cycle(PALETTE[2:])):
+            traces.append(_line(effect, curve, label, {"color": colour, "width": 2, "dash": "dash"}))
+        if not look.pdp:
+            return traces or [_marks(effect.grid[:0], effect.mean[:0], "", {})]  # a panel with no trace has no axes
+    name = "Average (PDP)" if isinstance(effect, Curves) else "Accumulated local effect (ALE)"
+    mean = _line(effect, effect.mean, name, {"color": MEAN_COLOUR, "width": 4 if large else 2.5})
+    traces.append(mean if large else mean | {"hoverinfo": "skip", "hovertemplate": None})
+    discrete = effect.input.levels or len(effect.grid) == 1
+    levels = effect.grid if discrete else np.array(effect.input.run_at)
+    levels = levels[(levels >= effect.grid[0]) & (levels <= effect.grid[-1])]
+    if len(levels):
+        marker = {"color": MEAN_COLOUR, "size": 11 if large else 7, "line": {"color": "white", "width": 1.5}}
+        marks = _marks(levels, np.interp(levels, effect.grid, effect.mean), "Levels that were run", marker)
+        traces.append(marks | {"showlegend": not discrete, "cliponaxis": False})
+    return traces
+
+
+def _line(effect: Effect, y: np.ndarray, name: str, line: dict[str, Any]) -> Trace:
+    text = [literal(value_text(effect.input, code)) for code in effect.grid]
+    hover = {"text": text, "hovertemplate": "%{y:.4g} at %{text}<extra>%{fullData.name}</extra>"}
+    return {"x": effect.grid, "y": y, "mode": "lines", "name": literal(name), "line": line} | hover
+
+
+def _marks(x: np.ndarray, y: np.ndarray, name: str, marker: dict[str, Any]) -> Trace:
+    return {"x": x, "y": y, "mode": "markers", "name": name, "marker": marker, "hoverinfo": "skip", "showlegend": False}
+
+
+def _band(curves: Curves, low: int, high: int) -> Trace:
+    bottom, top = curves.percentiles([low, high])
+    outline = {"x": np.r_[curves.grid, curves.grid[::-1]], "y": np.r_[bottom, top[::-1]], "mode": "none"}
+    fill = {"fill": "toself", "fillcolor": translucent(MEAN_COLOUR, 0.14 if low < 25 else 0.22)}
+    return outline | fill | {"name": f"Middle {high - low}%", "hoverinfo": "skip"}
+
+
+def _ice(curves: Curves, colour_by: str | None, title: Titles, large: bool) -> list[Trace]:
+    count = len(curves.ice)
+    opacity = float(np.clip((3.6 if large else 1.4) / np.sqrt(count), 0.03, 0.85))
+    if colour_by is None or colour_by == curves.input.name:
+        return [_bundle(curves, np.arange(count), translucent(TRACE_COLOUR, opacity))]
+
+    by, codes = curves.space[colour_by], curves.rows[:, curves.space.index(colour_by)]
+    opacity = min(2 * opacity, 0.9)
+    if by.levels or by.fixed:
+        traces = []
+        for code, colour in zip(np.unique(codes), cycle([PALETTE[0], *PALETTE[2:]])):
+            name = f"{shortened(title(by.name), 20)}: {shortened(value_text(by, code), 20)}"
+            key = {"x": [None], "y": [None], "mode": "lines", "line": {"color": colour, "width": 3}, "name": name}
+            bundle = _bundle(curves, np.flatnonzero(codes == code), translucent(colour, opacity))
+            traces += [bundle | {"legendgroup": str(code)}, key | {"legendgroup": str(code)}]
+        return traces
+    shade = np.rint((codes - by.low) / (by.high - by.low) * (len(LOW_TO_HIGH) - 1)).astype(int)
+    traces = [
+        _bundle(curves, np.flatnonzero(shade == each), translucent(LOW_TO_HIGH[each], opacity))
+        for each in np.unique(shade)
+    ]
+    bar = {"title": {"text": shortened(title(by.name), 45), "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    scale = {"colorscale": LOW_TO_HIGH, "cmin": by.low, "cmax": by.high, "color": [by.low], "colorbar": bar}
+    return [*traces, _marks(np.array([np.nan]), np.array([np.nan]), "", scale)] if large else traces
+
+
+def _bundle(curves: Curves, rows: np.ndarray, colour: str) -> Trace:
+    """Many lines as one trace with gaps. The dashboard recognises it by `meta`, and paints it on a canvas."""
+    x = np.tile(np.append(curves.grid, np.nan), len(rows))
+    y = np.column_stack([curves.ice[rows], np.full(len(rows), np.nan)]).ravel()
+    line = {"color": colour, "width": 1 if len(curves.ice) > 100 else 1.5}
+    quiet = {"hoverinfo": "skip", "showlegend": False}
+    return {"x": x, "y": y, "mode": "lines", "line": line, "meta": {"bundle": rows.tolist()}} | quiet

@@ -1,0 +1,90 @@
+"""Two-input maps, as contours or a surface."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from superlearner.charts.axes import Titles, input_axis, shortened, showing, value_text, wrapped
+from superlearner.charts.style import new_figure, number
+from superlearner.explore.maps import EffectMap
+
+THRESHOLD_COLOUR = "#ff5a36"
+
+
+def map_figure(
+    effect: EffectMap,
+    title: Titles = str,
+    *,
+    surface: bool = False,
+    threshold: float | None = None,
+    limits: tuple[float, float] | None = None,
+    runs: bool = False,
+    height: int = 440,
+) -> go.Figure:
+    """`limits` widens the colour scale, so that it can stay still while a third input moves."""
+    low, high = min(effect.z.min(), *limits or [np.inf]), max(effect.z.max(), *limits or [-np.inf])
+    x_axis = input_axis(effect.across, effect.across_grid, wrapped(title(effect.across.name), 50, 1))
+    y_axis = input_axis(effect.up, effect.up_grid, wrapped(title(effect.up.name), 50, 1))
+    output = shortened(title(effect.output), 50)
+    grid = {"x": effect.across_grid, "y": effect.up_grid, "z": effect.z}
+    bar = {"title": {"text": output, "side": "right"}, "thickness": 14, "outlinewidth": 0, "exponentformat": "e"}
+    coloured = grid | {
+        "colorscale": "Viridis",
+        "colorbar": bar,
+        "hovertemplate": "%{z:.4g} at %{x}, %{y}<extra></extra>",
+    }
+    crossed = threshold is not None and effect.z.min() < threshold < effect.z.max()
+    level = {"start": threshold, "end": threshold, "size": high - low}
+    view = repr((effect.across.name, effect.up.name, effect.output, surface))
+
+    if surface:
+        ring = {"z": level | {"show": True, "color": THRESHOLD_COLOUR, "width": 6, "end": high}} if crossed else {}
+        axes = {"xaxis": x_axis, "yaxis": y_axis, "zaxis": {"title": {"text": output}, "range": [low, high]}}
+        scene: dict[str, Any] = {name: _flat_title(axis) for name, axis in axes.items()}
+        scene |= {"camera": {"eye": {"x": -1.35, "y": -1.35, "z": 0.7}, "center": {"z": -0.2}}}
+        scene |= {"aspectmode": "manual", "aspectratio": {"x": 1.1, "y": 1.1, "z": 0.7}}
+        figure = new_figure(height=height, margin={"l": 0, "r": 0, "t": 0, "b": 0}, scene=scene, uirevision=view)
+        return figure.add_trace(go.Surface(**coloured, cmin=low, cmax=high, contours=ring))
+
+    # There is nothing between two labels, so those get cells and not contours.
+    cells = effect.across.levels or effect.up.levels or min(effect.z.shape) == 1 or low == high
+    traces: list[Any] = []
+    if cells:
+        numbers = {"texttemplate": "%{z:.3g}"} if effect.z.size <= 60 else {}
+        traces.append(go.Heatmap(**coloured, zmin=low, zmax=high, **numbers))
+    else:
+        line = {"width": 0.5, "color": "rgba(255,255,255,0.35)"}
+        traces.append(go.Contour(**coloured, zmin=low, zmax=high, ncontours=14, line=line))
+        x_axis, y_axis = x_axis | showing(effect.across_grid[[0, -1]]), y_axis | showing(effect.up_grid[[0, -1]])
+    if crossed:
+        labels = {"coloring": "none", "showlabels": True, "labelfont": {"color": THRESHOLD_COLOUR, "size": 16}}
+        line = {"color": THRESHOLD_COLOUR, "width": 4}
+        traces.append(go.Contour(**grid, contours=level | labels, line=line, hoverinfo="skip", showscale=False))
+    if runs:
+        marker = {"color": "white", "size": 4, "line": {"color": "black", "width": 0.5}}
+        x, y = effect.runs.T
+        traces.append(go.Scatter(x=x, y=y, mode="markers", marker=marker, hoverinfo="skip"))
+    margin = {"l": 62, "r": 12, "t": 28, "b": 46}
+    plain = {"showgrid": False}
+    figure = new_figure(
+        height=height, margin=margin, xaxis=x_axis | plain, yaxis=y_axis | plain, showlegend=False, uirevision=view
+    )
+    return figure.add_traces(traces)
+
+
+def map_reading(effect: EffectMap, title: Titles = str, threshold: float | None = None) -> str:
+    row, column = np.unravel_index(effect.z.argmax(), effect.z.shape)
+    reading = (
+        f"{title(effect.output)} runs from {number(effect.z.min())} to {number(effect.z.max())}, highest where "
+        f"{title(effect.across.name)} is {value_text(effect.across, effect.across_grid[column])} and "
+        f"{title(effect.up.name)} is {value_text(effect.up, effect.up_grid[row])}."
+    )
+    if threshold is None:
+        return reading
+    return f"{reading} It reaches {number(threshold)} on {np.mean(effect.z >= threshold):.0%} of the map."
+
+
+def _flat_title(axis: dict[str, Any]) -> dict[str, Any]:
+    """The axis without the title's `standoff`, which three-dimensional axes do not have."""
+    return axis | {"title": {"text": axis["title"]["text"], "font": {"size": 13}}, "tickfont": {"size": 11}}

@@ -1,0 +1,219 @@
+"""The prediction profiler, and scenarios side by side."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from superlearner.charts.axes import Titles, padded, shortened, showing, translucent, value_text, wrapped
+from superlearner.charts.style import PALETTE, literal, new_figure, number
+from superlearner.emulator import Emulator
+from superlearner.explore.what_if import Profile, Response, Sweep, compare_scenarios, prediction_columns
+
+CURVE_COLOUR, POINT_COLOUR = PALETTE[0], PALETTE[1]
+# ui/live.css lines the sliders up with the curves by these.
+COLUMN_INSET = 0.07
+MARGIN = {"l": 46, "r": 0, "t": 0, "b": 22, "autoexpand": False}
+COVERS = {"run": "one new run", "mean": "the mean"}
+
+
+def profile_figure(
+    profile: Profile, row_height: int = 130, limits: Mapping[str, tuple[float, float]] | None = None
+) -> go.Figure:
+    """A row for each output and a column for each input. Each row takes in at least its output's `limits`.
+
+    The columns lie side by side on one x axis: a subplot for each is too slow to follow a slider.
+    """
+    rows = len(profile.responses)
+    places = [_place(sweep, column, sweep.grid) for column, sweep in enumerate(profile.sweeps)]
+    now = np.array([_place(sweep, column, sweep.code) for column, sweep in enumerate(profile.sweeps)])
+    ticks = {
+        float(_place(sweep, column, code)): text
+        for column, sweep in enumerate(profile.sweeps)
+        for code, text in _ticks(sweep)
+    }
+    x_axis = {"range": [0, len(places)], "fixedrange": True, "showgrid": False, "zeroline": False, "tickangle": 0}
+    x_axis |= {"tickvals": list(ticks), "ticktext": list(ticks.values()), "tickfont": {"size": 11}, "anchor": "free"}
+    layout: dict[str, Any] = {"xaxis": x_axis | {"ticklabeloverflow": "allow", "automargin": False}}
+    traces = []
+    for row, response in enumerate(profile.responses):
+        axis = str(row + 1) if row else ""
+        everything = np.hstack([*map(np.ravel, response.curves), (limits or {}).get(response.output, [])])
+        low, high = padded(everything.min(), everything.max())
+        inset = 6 / row_height / rows
+        layout[f"yaxis{axis}"] = showing((low, high)) | {
+            "domain": [max(1 - (row + 1) / rows + inset, 0), 1 - row / rows - inset],
+            "zeroline": False,
+            "nticks": 5,
+            "automargin": False,
+            "exponentformat": "e",
+            "tickfont": {"size": 11},
+        }
+        row_traces = _row(response, profile.sweeps, places, now, (low, high))
+        traces += [trace | {"yaxis": f"y{axis}", "hoverinfo": "skip"} for trace in row_traces]
+    view = repr([response.output for response in profile.responses])
+    height = rows * row_height + MARGIN["b"]
+    return new_figure(height=height, margin=MARGIN, showlegend=False, uirevision=view, **layout).add_traces(traces)
+
+
+def profile_labels(profile: Profile, title: Titles = str) -> dict[str, Any]:
+    """Layout that names the rows and columns, for a profile shown without its sliders and readouts."""
+    rows = len(profile.responses)
+    plain = {"showarrow": False, "yref": "paper", "font": {"size": 12}}
+    inputs = [
+        {"text": f"{wrapped(title(sweep.input.name), 16)}<br><b>{literal(value_text(sweep.input, sweep.code))}</b>"}
+        | {"x": column + 0.5, "y": 0, "yanchor": "top", "yshift": -22}
+        for column, sweep in enumerate(profile.sweeps)
+    ]
+    outputs = [
+        {"text": f"{wrapped(title(each.output), 22)}<br><b>{number(each.predicted)}</b><br>{interval_text(each)}"}
+        | {"xref": "paper", "x": 0, "xanchor": "right", "xshift": -50, "y": 1 - (row + 0.5) / rows, "yanchor": "middle"}
+        for row, each in enumerate(profile.responses)
+    ]
+    return {"annotations": [each | plain for each in inputs + outputs], "margin": {"l": 200, "r": 10, "t": 10, "b": 80}}
+
+
+def interval_text(response: Response) -> str:
+    return f"{number(response.lower)} to {number(response.upper)}"
+
+
+def profile_reading(profile: Profile, title: Titles = str) -> str:
+    response = profile.responses[0]
+    swings = [np.ptp(curve[0]) for curve in response.curves]
+    steepest = profile.sweeps[int(np.argmax(swings))].input.name
+    if max(swings) == 0:
+        return f"From here, none of these inputs moves {title(response.output)} on its own."
+    return f"From here, {title(steepest)} can move {title(response.output)} most, by up to {number(max(swings), 3)}."
+
+
+def in_banks(profile: Profile, width: int) -> list[Profile]:
+    """The profile cut into parts of at most `width` inputs, as even as can be."""
+    parts = np.array_split(np.arange(len(profile.sweeps)), -(-len(profile.sweeps) // width))
+    return [
+        replace(
+            profile,
+            sweeps=[profile.sweeps[column] for column in part],
+            responses=[replace(each, curves=[each.curves[column] for column in part]) for each in profile.responses],
+        )
+        for part in parts
+    ]
+
+
+def scenarios_figure(comparison: pd.DataFrame, outputs: Sequence[str], title: Titles = str) -> go.Figure:
+    """Each scenario's prediction and interval, in a panel for each output."""
+    positions = list(range(len(comparison)))
+    names = {"tickvals": positions, "ticktext": [shortened(str(name), 30) for name in comparison.index]}
+    layout: dict[str, Any] = {"yaxis": names | {"range": [len(comparison) - 0.5, -0.6], "zeroline": False}}
+    traces = []
+    for column, output in enumerate(outputs):
+        axis = str(column + 1) if column else ""
+        predicted, lower, upper = comparison[prediction_columns(output)].to_numpy().T
+        domain = [(column + 0.04) / len(outputs), (column + 0.96) / len(outputs)]
+        layout[f"xaxis{axis}"] = {"domain": domain, "title": {"text": wrapped(title(output), 32)}, "zeroline": False}
+        traces.append(
+            go.Scatter(
+                x=predicted,
+                y=positions,
+                xaxis=f"x{axis}",
+                mode="markers+text",
+                text=[number(value) for value in predicted],
+                textposition="top center",
+                cliponaxis=False,
+                hoverinfo="skip",
+                marker={"color": POINT_COLOUR, "size": 11},
+                error_x={"array": upper - predicted, "arrayminus": predicted - lower, "color": CURVE_COLOUR},
+            )
+        )
+    return new_figure(height=110 + 46 * len(comparison), showlegend=False, **layout).add_traces(traces)
+
+
+def scenarios_reading(comparison: pd.DataFrame, output: str, title: Titles = str) -> str:
+    predicted, lower, upper = (comparison[column] for column in prediction_columns(output))
+    top, bottom = predicted.idxmax(), predicted.idxmin()
+    if top == bottom:
+        subject = f"'{top}' gives" if len(comparison) == 1 else "Every scenario gives"
+        return f"{subject} {number(predicted[top])} for {title(output)}."
+    overlap = "overlap" if lower[top] <= upper[bottom] else "do not overlap"
+    return (
+        f"{title(output)} is highest in '{top}' ({number(predicted[top])}) and lowest in '{bottom}' "
+        f"({number(predicted[bottom])}). Their intervals {overlap}."
+    )
+
+
+def scenarios_table(emulator: Emulator, comparison: pd.DataFrame) -> pd.DataFrame:
+    """A comparison as raw text for reading: a column for each scenario; outputs with their intervals, then inputs."""
+    rows = []
+    for output in emulator.outputs:
+        triples = comparison[prediction_columns(output)].to_numpy()
+        rows.append([f"{number(value)} ({number(low)} to {number(high)})" for value, low, high in triples])
+    rows += [[value_text(each, code) for code in each.encode(comparison[each.name])] for each in emulator.space]
+    labels = [emulator.title(name) for name in [*emulator.outputs, *emulator.inputs]]
+    if comparison["emulator warning"].any():
+        rows, labels = [*rows, list(comparison["emulator warning"])], [*labels, "Warning"]
+    return pd.DataFrame(rows, index=labels, columns=list(comparison.index))
+
+
+def saved_scenarios(emulator: Emulator) -> tuple[pd.DataFrame, str]:
+    """The emulator's scenarios (it needs at least one) as a table of raw text, and its reading."""
+    comparison = compare_scenarios(emulator)
+    reading = scenarios_reading(comparison, emulator.outputs[0], emulator.title)
+    note = "Brackets give 90% intervals for one new run, or for the mean where the output is a probability."
+    return scenarios_table(emulator, comparison), f"{reading} {note}"
+
+
+def _place(sweep: Sweep, column: int, codes: Any) -> Any:
+    """Where codes lie on the shared x axis, on which each input has one unit."""
+    scale = np.log if sweep.input.log else np.asarray
+    low, high = scale([sweep.input.low, sweep.input.high])
+    share = (scale(codes) - low) / (high - low) if high > low else np.full_like(codes, 0.5)
+    return column + COLUMN_INSET + (1 - 2 * COLUMN_INSET) * share
+
+
+def _ticks(sweep: Sweep) -> list[tuple[float, str]]:
+    """The two ends, each pushed inwards by spaces so that it keeps clear of the next column's."""
+    low, high = (value_text(sweep.input, code) for code in (sweep.input.low, sweep.input.high))
+    space = "\N{FIGURE SPACE}"
+    return [
+        (sweep.input.low, space * (min(len(low), 9) - 1) + shortened(low, 9)),
+        (sweep.input.high, shortened(high, 9) + space * (min(len(high), 9) - 1)),
+    ]
+
+
+def _row(
+    response: Response, sweeps: list[Sweep], places: list[np.ndarray], now: np.ndarray, limits: tuple[float, float]
+) -> list[dict[str, Any]]:
+    low, high = limits
+    edges = [(column + 0.02, column + 0.98) for column in range(len(sweeps))]
+    cells = {
+        "x": _joined([left, right, right, left] for left, right in edges),
+        "y": _joined([low, low, high, high] for _ in edges),
+    }
+    band = {
+        "x": _joined(np.r_[place, place[::-1]] for place in places),
+        "y": _joined(np.r_[curve[1], curve[2][::-1]] for curve in response.curves),
+    }
+    crosshairs = {
+        "x": _joined([[0, len(sweeps)], *([x, x] for x in now)]),
+        "y": _joined([[response.predicted] * 2, *([low, high] for _ in now)]),
+    }
+    curves = {"x": _joined(places), "y": _joined(curve[0] for curve in response.curves)}
+    filled = {"mode": "none", "fill": "toself"}
+    point = {"color": POINT_COLOUR, "size": 10, "line": {"color": "white", "width": 1.5}}
+    traces = [
+        cells | filled | {"fillcolor": "rgba(128,140,160,0.08)"},
+        band | filled | {"fillcolor": translucent(CURVE_COLOUR, 0.2)},
+        crosshairs | {"mode": "lines", "line": {"color": translucent(POINT_COLOUR, 0.7), "width": 1, "dash": "dot"}},
+        curves | {"mode": "lines", "line": {"color": CURVE_COLOUR, "width": 2.5}},
+        {"x": now, "y": np.full(len(now), response.predicted), "mode": "markers", "marker": point},
+    ]
+    if labelled := [column for column, sweep in enumerate(sweeps) if sweep.input.levels]:
+        levels = {"x": _joined(places[at] for at in labelled), "y": _joined(response.curves[at][0] for at in labelled)}
+        traces.insert(-1, levels | {"mode": "markers", "marker": {"color": CURVE_COLOUR, "size": 7}})
+    return traces
+
+
+def _joined(pieces: Iterable[Any]) -> np.ndarray:
+    return np.concatenate([np.append(piece, np.nan) for piece in pieces])

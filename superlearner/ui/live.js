@@ -1,0 +1,283 @@
+// Draws a Plotly figure in place and reports drags and clicks. It calculates nothing: see live.py for what it is sent.
+
+const CLICK_REACH = 10 // pixels between the pointer and a line that it picks
+const DOUBLE_CLICK = 300 // milliseconds
+const LOST_REPLY = 3000
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  const root = parentElement.querySelector(".live")
+  root.live ??= new Live(root)
+  root.live.trigger = event => setTriggerValue("event", event)
+  root.live.receive(JSON.parse(new TextDecoder().decode(data)))
+  return () => root.live.close()
+}
+
+function loadPlotly() {
+  return (window.superlearnerPlotly ??= new Promise((resolve, reject) => {
+    const script = { src: "assets-local/plotly.min.js", onload: () => resolve(window.Plotly), onerror: reject }
+    add(document.head, "script", script)
+  }))
+}
+
+const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties))
+
+function floats({ bdata }) {
+  const text = atob(bdata)
+  const bytes = new Uint8Array(text.length)
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i)
+  return new Float64Array(bytes.buffer)
+}
+
+function toPixel(axis) {
+  const [from, to] = axis.range
+  const length = axis._id[0] === "x" ? axis._length : -axis._length
+  const start = length > 0 ? axis._offset : axis._offset - length
+  return value => start + (((axis.type === "log" ? Math.log10(value) : value) - from) / (to - from)) * length
+}
+
+function themed(layout, colour, grid) {
+  const lines = { gridcolor: grid, linecolor: grid, zerolinecolor: grid, tickcolor: grid }
+  const axis = { ...lines, automargin: true, exponentformat: "e", title: { font: { size: 14 }, standoff: 8 } }
+  const scene = { xaxis: axis, yaxis: axis, zaxis: axis }
+  const font = { color: colour, family: "Source Sans, Source Sans Pro, Helvetica, Arial, sans-serif" }
+  return { ...layout, template: { layout: { font, xaxis: axis, yaxis: axis, scene } } }
+}
+
+class Live {
+  constructor(root) {
+    this.root = root
+    for (const part of ["plot", "bundle", "highlight", "tip", "readouts", "sliders", "note"]) this[part] = root.querySelector(`.${part}`)
+    this.moves = {}
+    this.plot.onpointermove = event => this.hover(event)
+    this.plot.onpointerleave = () => this.showLine(null)
+    this.plot.onclick = event => this.click(event)
+    for (const button of root.querySelectorAll("[data-format]")) button.onclick = () => this.download(button.dataset.format)
+    this.resizes = new ResizeObserver(() => this.plot.layout && this.plot.clientWidth !== this.plot.layout.width && this.draw())
+    this.resizes.observe(this.plot)
+  }
+
+  close() {
+    this.resizes.disconnect()
+    this.Plotly?.purge(this.plot)
+  }
+
+  async receive(message) {
+    this.message = message
+    if (message.answers === this.awaited) this.awaited = null
+    this.flush() // before drawing, so that Python works on the next frame meanwhile
+    this.Plotly ??= await loadPlotly()
+    setTimeout(() => this.message === message && this.draw())
+  }
+
+  // One report is in flight at a time. Sending every pointer event would build a backlog.
+  flush() {
+    if ((this.awaited && performance.now() - this.sent < LOST_REPLY) || !Object.keys(this.moves).length) return
+    this.report({ moves: this.moves, settled: !this.held })
+    this.moves = {}
+  }
+
+  report(event) {
+    this.awaited = `${Date.now()}-${Math.random()}`
+    this.sent = performance.now()
+    this.trigger({ ...event, id: this.awaited })
+    setTimeout(() => this.flush(), LOST_REPLY)
+  }
+
+  async draw() {
+    const { figure, config, readouts, sliders, note, warns, choose_panel } = this.message
+    for (const [name, on] of Object.entries({ warns, chooses: choose_panel, profiler: readouts.length > 0 })) this.root.classList.toggle(name, on)
+    this.root.style.setProperty("--height", `${figure.layout.height}px`)
+    this.drawReadouts(readouts)
+    this.drawSliders(sliders)
+    this.note.textContent = note
+    if (!this.plot.clientWidth) return
+    // Thousands of SVG paths are slow to paint, so a bundle of lines goes on a canvas under the figure.
+    this.lines = figure.data.flatMap((trace, index) => (trace.meta?.bundle ? this.unbundle(trace, index) : []))
+    this.lines.sort((one, other) => one.row - other.row)
+    const traces = figure.data.map(trace => (trace.meta?.bundle ? { ...trace, x: [null], y: [null] } : trace))
+    const style = getComputedStyle(this.root)
+    const layout = themed(structuredClone(figure.layout), style.color, "rgba(128,128,128,0.2)")
+    Object.assign(layout, { width: this.plot.clientWidth, paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)" })
+    const first = !this.plot.layout
+    await this.Plotly.react(this.plot, traces, layout, config)
+    if (first) for (const name of ["plotly_relayout", "plotly_relayouting", "plotly_restyle"]) this.plot.on(name, () => this.paint())
+    this.paint()
+    this.root.dataset.drawn = Number(this.root.dataset.drawn ?? 0) + 1
+  }
+
+  unbundle(trace, index) {
+    const [x, y, rows] = [floats(trace.x), floats(trace.y), trace.meta.bundle]
+    const stride = y.length / rows.length // each line ends in a gap
+    const grid = x.subarray(0, stride - 1)
+    return rows.map((row, i) => ({ row, index, trace, x: grid, y: y.subarray(i * stride, (i + 1) * stride - 1) }))
+  }
+
+  axes(trace) {
+    const layout = this.plot._fullLayout
+    return [layout[(trace.xaxis ?? "x").replace("x", "xaxis")], layout[(trace.yaxis ?? "y").replace("y", "yaxis")]]
+  }
+
+  clear(canvas) {
+    canvas.width = this.plot.clientWidth * devicePixelRatio
+    canvas.height = this.plot.clientHeight * devicePixelRatio
+    return canvas.getContext("2d")
+  }
+
+  stroke(canvas, lines, style) {
+    const context = this.clear(canvas)
+    for (const panel of Map.groupBy(lines, line => line.trace.xaxis).values()) {
+      const [xAxis, yAxis] = this.axes(panel[0].trace)
+      const [xs, toY] = [panel[0].x.map(toPixel(xAxis)), toPixel(yAxis)]
+      context.save()
+      context.scale(devicePixelRatio, devicePixelRatio)
+      context.beginPath()
+      context.rect(xAxis._offset, yAxis._offset, xAxis._length, yAxis._length)
+      context.clip()
+      for (const line of panel) {
+        const { color, width } = style ?? line.trace.line
+        context.strokeStyle = color
+        context.lineWidth = width
+        context.beginPath()
+        for (let point = 0; point < xs.length; point++) context.lineTo(xs[point], toY(line.y[point]))
+        context.stroke()
+      }
+      context.restore()
+    }
+  }
+
+  paint() {
+    this.shown = this.lines.filter(line => this.plot.data[line.index].visible !== "legendonly")
+    if (this.lines.length || this.painted) this.stroke(this.bundle, this.shown)
+    this.painted = this.lines.length > 0
+    if (this.picked) this.showLine(null)
+  }
+
+  // The pointer's place in the figure, and the number of the panel under it (-1 for none).
+  locate({ clientX, clientY }) {
+    const box = this.plot.getBoundingClientRect()
+    const [x, y] = [clientX - box.left, clientY - box.top]
+    const within = (at, axis) => at >= axis._offset && at <= axis._offset + axis._length
+    const panels = Object.values(this.plot._fullLayout?._plots ?? {})
+    const under = panels.find(({ xaxis, yaxis }) => within(x, xaxis) && within(y, yaxis))
+    return { x, y, panel: under ? Number(under.xaxis._id.slice(1) || 1) - 1 : -1 }
+  }
+
+  hover(event) {
+    if (!this.message.settings || !this.shown?.length) return
+    const { x, y, panel } = this.locate(event)
+    if (panel < 0 || event.buttons || this.plot.querySelector(".hovertext")) return this.showLine(null)
+    const [xAxis, yAxis] = this.axes(this.shown[0].trace)
+    const [xs, toY] = [this.shown[0].x.map(toPixel(xAxis)), toPixel(yAxis)]
+    const after = Math.min(Math.max(xs.findLastIndex(at => at <= x) + 1, 1), xs.length - 1)
+    const share = (x - xs[after - 1]) / (xs[after] - xs[after - 1])
+    const gap = line => Math.abs(toY(line.y[after - 1] * (1 - share) + line.y[after] * share) - y)
+    const line = this.shown.reduce((best, each) => (gap(each) < gap(best) ? each : best))
+    this.showLine(gap(line) <= CLICK_REACH ? { line, point: share < 0.5 ? after - 1 : after, x } : null)
+  }
+
+  showLine(picked) {
+    this.picked = picked
+    this.tip.hidden = this.highlight.hidden = !picked
+    if (!picked) return
+    const { line, point, x } = picked
+    this.stroke(this.highlight, [line], { color: getComputedStyle(this.root).color, width: 2.5 })
+    const { output, inputs, hint } = this.message.settings
+    const text = (code, levels = []) => levels[code] ?? String(Number.isInteger(code) ? code : Number(code.toPrecision(4)))
+    const rows = inputs.map(each => {
+      if (each.codes) each.values ??= floats(each.codes)
+      return [each.label, text(each.values ? each.values[line.row] : line.x[point], each.levels)]
+    })
+    this.tip.replaceChildren()
+    for (const cell of [[output, text(line.y[point])], ...rows].flat()) add(this.tip, "span", { textContent: cell })
+    add(this.tip, "em", { textContent: hint })
+    const flip = x > this.plot.clientWidth / 2
+    this.tip.style.left = `${flip ? Math.max(0, x - 24 - this.tip.offsetWidth) : x + 24}px`
+  }
+
+  click(event) {
+    if (this.message.choose_panel) {
+      const { panel } = this.locate(event)
+      return panel >= 0 && this.report({ panel })
+    }
+    this.hover(event)
+    clearTimeout(this.clickTimer)
+    const { picked } = this
+    const double = event.timeStamp - this.clickedAt < DOUBLE_CLICK // which resets the zoom
+    this.clickedAt = event.timeStamp
+    if (picked && !double) this.clickTimer = setTimeout(() => this.report({ trace: picked.line.row, point: picked.point }), DOUBLE_CLICK)
+  }
+
+  drawReadouts(readouts) {
+    this.readouts.replaceChildren()
+    for (const { label, value, interval } of readouts) {
+      const readout = add(this.readouts, "div", { title: label })
+      add(readout, "span", { textContent: label })
+      add(readout, "output", { textContent: value })
+      add(readout, "small", { textContent: interval })
+    }
+  }
+
+  drawSliders(sliders) {
+    const shape = JSON.stringify(sliders.map(({ label, levels }) => [label, levels]))
+    if (shape !== this.shape) this.sliders.replaceChildren(...sliders.map((slider, index) => this.makeSlider(slider, index)))
+    this.shape = shape
+    if (this.awaited && !this.held) return // a newer value is on its way
+    sliders.forEach(({ stops, stop, text }, index) => {
+      const [range, box] = this.sliders.children[index].querySelectorAll("input, select")
+      if (range !== this.held) Object.assign(Object.assign(range, { stops, max: stops.length - 1 }), { value: stop })
+      if (!box.edited) box.value = text
+      range.ariaValueText = text
+    })
+  }
+
+  makeSlider({ label, levels }, index) {
+    const slider = document.createElement("div")
+    const handle = add(slider, "div", { className: "handle" })
+    const range = add(slider, "input", { type: "range", ariaLabel: label })
+    const box = add(slider, levels.length ? "select" : "input", { ariaLabel: `${label}, exact value`, inputMode: "decimal" })
+    add(slider, "span", { textContent: label, title: label })
+    levels.forEach((level, code) => add(box, "option", { textContent: level, value: code }))
+    const move = code => {
+      this.moves[index] = code
+      this.flush()
+    }
+    range.oninput = () => move(range.stops[range.value])
+    // The curves above a slider are a second, taller handle for it.
+    handle.onpointermove = event => {
+      if (this.held !== range) return
+      const before = range.value
+      range.value = (event.offsetX / handle.clientWidth) * range.max
+      if (range.value !== before) range.oninput()
+    }
+    range.onpointerdown = handle.onpointerdown = event => {
+      const before = range.value
+      this.held = range
+      const release = () => {
+        this.held = null
+        listening.abort()
+        if (range.value !== before || this.sent > event.timeStamp) range.oninput()
+      }
+      const listening = new AbortController()
+      for (const name of ["pointerup", "pointercancel"]) window.addEventListener(name, release, { signal: listening.signal })
+      if (event.target !== handle) return
+      handle.setPointerCapture(event.pointerId)
+      handle.onpointermove(event)
+    }
+    box.oninput = () => (box.edited = true)
+    box.onchange = () => {
+      box.edited = false
+      const typed = box.value.trim().replace("−", "-").replace(/^(-?\d*),(\d+)$/, "$1.$2")
+      if (typed && Number.isFinite(Number(typed))) move(Number(typed))
+      else this.drawSliders(this.message.sliders)
+    }
+    return slider
+  }
+
+  download(format) {
+    const { figure, name, for_export } = this.message
+    const layout = themed(structuredClone({ ...this.plot.layout, ...for_export }), "#222", "#e3e3e3")
+    Object.assign(layout, { paper_bgcolor: "white", plot_bgcolor: "white" })
+    const size = { width: Math.max(layout.width, 900), height: layout.height, scale: format === "png" ? 2 : 1 }
+    this.Plotly.downloadImage({ data: figure.data, layout }, { format, filename: name, ...size })
+  }
+}

@@ -1,0 +1,116 @@
+"""The range of each input, shared by every page."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from superlearner.emulator import Emulator
+from superlearner.emulator.space import Input, Ranges
+from superlearner.errors import InputError
+from superlearner.explore.sampling import slider_stops
+from superlearner.explore.subject import by_importance
+from superlearner.explore.what_if import on_natural_scale
+from superlearner.ui import workspace
+from superlearner.ui.widgets import controlled, distinct_titles, literal
+
+SHOWN_FIRST = 8
+
+
+def range_controls(emulator: Emulator) -> Ranges:
+    """A slider or level picker for each input, the most important first. Returns the ranges that are narrowed."""
+    ranges = workspace.current().ranges
+    names = by_importance(emulator)
+    narrowed = emulator.space.restrict(ranges)
+    for name in names[:SHOWN_FIRST]:
+        _control(emulator, narrowed[name])
+    if rest := names[SHOWN_FIRST:]:
+        more = st.expander(f"{len(rest)} more", key=widget_key("more-ranges"), on_change="rerun")
+        with more:
+            for name in rest if more.open else []:
+                _control(emulator, narrowed[name])
+    _typed_range(emulator, [name for name in names if not emulator.space[name].levels])
+    st.button("Reset ranges", disabled=not ranges, on_click=_reset, icon=":material/restart_alt:", type="tertiary")
+    return dict(ranges)
+
+
+def range_column(emulator: Emulator) -> Ranges:
+    """The range controls in a box that scrolls, so that the chart beside them stays in view."""
+    with st.container(height=488, gap="xxsmall"):
+        st.caption("Ranges, shared by all pages")
+        return range_controls(emulator)
+
+
+def widget_key(name: str) -> str:
+    return f"{workspace.current().emulator_id}-{name}"
+
+
+def kept(name: str) -> dict[str, Any]:
+    """Keywords for a widget whose value outlasts a page switch, but not the emulator."""
+    return {"key": widget_key(name), "persist_state": "session"}
+
+
+def option_title(emulator: Emulator) -> Callable[[str], str]:
+    return distinct_titles([*emulator.inputs, *emulator.outputs], emulator.title).__getitem__
+
+
+def _control(emulator: Emulator, narrow: Input) -> None:
+    whole = emulator.space[narrow.name]
+    label, key = literal(emulator.title(whole.name)), widget_key(f"range-{emulator.space.index(whole.name)}")
+    if whole.fixed:
+        return
+
+    def store(codes: Any) -> None:
+        chosen = [whole.value(code) for code in codes]
+        _set_range(whole, (chosen or list(whole.levels)) if whole.levels else tuple(chosen))
+
+    shown = list(narrow.allowed) if whole.levels else (narrow.low, narrow.high)
+    tie = controlled(key, shown, store)
+    if not whole.levels:
+        stops = np.union1d(slider_stops(on_natural_scale(emulator, whole)), [*whole.run_at, *shown]).tolist()
+        st.select_slider(label, stops, (whole.low, whole.high), _distinct_format(stops), **tie)
+    elif len(whole.levels) <= 6:
+        names = [literal(level) for level in whole.levels]
+        st.pills(label, whole.allowed, selection_mode="multi", format_func=names.__getitem__, **tie)
+    else:
+        st.multiselect(label, whole.allowed, format_func=whole.value, **tie)
+
+
+def _distinct_format(stops: list[float]) -> Callable[[float], str]:
+    """The shortest format that tells the stops apart, since the slider knows them by their labels."""
+    digits = next(digits for digits in range(4, 18) if len({f"{stop:.{digits}g}" for stop in stops}) == len(stops))
+    return lambda stop: f"{float(f'{stop:.{digits}g}'):.{max(digits, 7)}g}"
+
+
+def _typed_range(emulator: Emulator, names: list[str]) -> None:
+    if not names:
+        return
+    with st.expander("Type a range"), st.form(widget_key("typed-range"), border=False):
+        keys = [widget_key(f"typed-{part}") for part in ("input", "from", "to")]
+        st.selectbox("Input", names, format_func=option_title(emulator), key=keys[0])
+        for label, key in zip(("From", "To"), keys[1:], strict=True):
+            st.number_input(label, value=None, format="%g", placeholder="as run", key=key)
+
+        def apply() -> None:
+            name, *ends = (st.session_state[key] for key in keys)
+            try:
+                typed = emulator.space[name].restrict(ends)
+                _set_range(emulator.space[name], (typed.value(typed.low), typed.value(typed.high)))
+                workspace.current().keep_view()
+            except InputError as error:
+                st.toast(literal(str(error)), icon=":material/error:")
+
+        st.form_submit_button("Apply", on_click=apply)
+
+
+def _set_range(whole: Input, limit: Any) -> None:
+    current = workspace.current()
+    current.ranges[whole.name] = limit
+    if whole.restrict(limit) == whole:
+        del current.ranges[whole.name]
+
+
+def _reset() -> None:
+    workspace.current().ranges.clear()
+    workspace.current().keep_view()
