@@ -147,7 +147,9 @@ def _choose_names(grid: Grid, profile: Profile, rows: dict[int, list[str]]) -> i
 def _is_units_line(profile: Profile, line: int, row: list[str]) -> bool:
     """Just under a comment, 'm, s' is more likely the names than the units of names in the comment."""
     follows_comment = line - 1 in profile.comment_lines and line not in profile.comment_lines
-    return are_units(profile.numeric_cells(row)) and not (follows_comment and all(map(str.isalnum, row)))
+    return are_units(profile.numeric_cells(row)) and not (
+        follows_comment and not any(cell.startswith(("(", "[")) for cell in row)
+    )
 
 
 def _is_failed_run(grid: Grid, profile: Profile, row: list[str]) -> bool:

@@ -77,7 +77,7 @@ def _is_run_without_values(grid: Grid, profile: Profile, line: int, heading: lis
     if len(cells) > 1 or not is_word(cells[0]) or is_failure(cells[0]):
         return True
     if len(profile.used) == 1:
-        return line < profile.valued_lines[-1]
+        return line < profile.valued_lines[-1:].max(initial=0)
     column = row.index(cells[0])
     is_heading = column <= profile.used[0] and not _recurs(grid, column, cells[0], times=2)
     return column not in profile.numeric and not is_heading

@@ -69,7 +69,8 @@ def _try_separator(sample: list[str], separator: str) -> Split:
             wordy[len(cells) - (judged[0] in ("#", "%") and separator == SPACES)] += 1
         if values:
             is_remark = is_comment(judged[0]) or any(cell.endswith(("=", ":")) for cell in judged)
-            weight = (1 if is_remark else 20) * len(cells) // len(judged)
+            has_units = judged != [cell.strip() for cell in cells[:SAMPLE_CELLS]]
+            weight = (1 if is_remark else 18 if has_units else 20) * len(cells) // len(judged)
             digits[len(cells)] += weight * len(re.sub(r"\W", "", "".join(values)))
     if not digits:  # a table of words, where spaces are more likely to be inside the cells
         width, lines = wordy.most_common(1)[0] if wordy else (1, 0)

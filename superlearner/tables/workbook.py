@@ -35,7 +35,7 @@ def read_sheets(data: bytes, sheet: Selection) -> dict[str, Grid]:
         book = _open(data)
         sheets = {each.name: each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet}
         if sheet is None:
-            loaded = {name: book.get_sheet_by_name(name) for name in sheets}
+            loaded = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in sheets}
             filled = [name for name in sheets if loaded[name].height]
             tables = [name for name in filled if _holds_a_table(loaded[name].to_python(nrows=200))]
             shown = [name for name in tables if sheets[name].visible == SheetVisibleEnum.Visible]
@@ -44,7 +44,7 @@ def read_sheets(data: bytes, sheet: Selection) -> dict[str, Grid]:
             chosen = choose(shown or tables or filled, None, "sheet", "sheet")
         else:
             chosen = choose(list(sheets), sheet, "sheet", "sheet")
-            loaded = {name: book.get_sheet_by_name(name) for name in chosen}
+            loaded = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen}
         for name in chosen:
             check_size(lines=loaded[name].height, columns=loaded[name].width)
         rows = {name: loaded[name].to_python() for name in chosen}
@@ -65,7 +65,7 @@ def read_sheets(data: bytes, sheet: Selection) -> dict[str, Grid]:
 
 
 def _open(data: bytes) -> CalamineWorkbook:
-    return CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+    return CalamineWorkbook.from_filelike(io.BytesIO(data))
 
 
 def _holds_a_table(rows: list[list]) -> bool:
