@@ -7,7 +7,7 @@ import os
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +54,14 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
         os.replace(temporary, path)
     finally:
         Path(temporary).unlink(missing_ok=True)
+
+
+def save_file(path: str | os.PathLike[str], write: Callable[[IO[bytes]], object]) -> None:
+    try:
+        with atomic_write(Path(path)) as file:
+            write(file)
+    except OSError as error:
+        raise InputError(f"'{path}' could not be saved: {describe_disk_error(error)}. Choose another place.") from error
 
 
 def describe_disk_error(error: OSError) -> str:

@@ -42,9 +42,9 @@ def prepare(frame: pd.DataFrame, recipe: Recipe) -> Dataset:
         raise InputError(f"The table has {len(frame)} rows. Training needs at least {MIN_ROWS}.")
     outcomes = [Outcome.from_values(name, frame[name]) for name in recipe.outputs]
     notes: list[str] = []
-    kept, weight = _kept_rows(frame, recipe, notes)
+    kept, weight = usable_rows(frame, recipe, notes)
     used = frame if len(kept) == len(frame) else frame.iloc[kept]
-    space = Space(tuple(_describe_input(name, used[name]) for name in recipe.inputs or ()))
+    space = Space(tuple(describe_input(name, used[name]) for name in recipe.inputs or ()))
     if all(each.fixed for each in space):
         raise InputError(f"No input varies: {', '.join(space.names)}. Choose inputs that change from run to run.")
     coded = space.encode(used)
@@ -111,8 +111,8 @@ def _checked_inputs(frame: pd.DataFrame, recipe: Recipe) -> tuple[str, ...]:
     return tuple(inputs)
 
 
-def _kept_rows(frame: pd.DataFrame, recipe: Recipe, notes: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
-    kept = frame.index.isin(filter_rows(frame, recipe.keep).index) if recipe.keep else np.ones(len(frame), dtype=bool)
+def usable_rows(frame: pd.DataFrame, recipe: Recipe, notes: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
+    kept = np.isin(frame.index, filter_rows(frame[list(recipe.keep)].assign(_row_=frame.index), recipe.keep)["_row_"])
     if not kept.all():
         notes.append(f"{_rows(np.count_nonzero(~kept))} left out by the filter on {', '.join(recipe.keep)}.")
     if (failed := kept & marked_as_failed(frame, recipe)).any():
@@ -132,7 +132,7 @@ def _kept_rows(frame: pd.DataFrame, recipe: Recipe, notes: list[str]) -> tuple[n
     return np.flatnonzero(kept), None if weight is None else weight[kept] / weight[kept].mean()
 
 
-def _describe_input(name: str, values: pd.Series) -> Input:
+def describe_input(name: str, values: pd.Series) -> Input:
     kind = column_kind(values)
     if kind in ("date", "text", "empty") or (kind == "number" and not np.isfinite(values).any()):
         holds = {"date": "holds dates", "text": "holds free text"}.get(kind, "has no values")

@@ -21,7 +21,7 @@ from superlearner.emulator.space import Input, Space
 from superlearner.ensemble.meta import Blend, resolve_meta
 from superlearner.ensemble.model import Ensemble
 from superlearner.errors import InputError
-from superlearner.storage import MAX_ARCHIVE_BYTES, Archive, atomic_write, describe_disk_error
+from superlearner.storage import MAX_ARCHIVE_BYTES, Archive, describe_disk_error, save_file
 
 FORMAT = "superlearner-emulator"
 VERSION = 1
@@ -37,12 +37,7 @@ _PLAIN_FIELDS = {
 
 
 def save(emulator: Emulator, path: str | os.PathLike[str]) -> None:
-    archive = to_archive(emulator)
-    try:
-        with atomic_write(Path(path)) as file:
-            archive.write(file)
-    except OSError as error:
-        raise InputError(f"'{path}' could not be saved: {describe_disk_error(error)}. Choose another place.") from error
+    save_file(path, to_archive(emulator).write)
 
 
 def to_bytes(emulator: Emulator) -> bytes:
@@ -68,6 +63,10 @@ def load(source: str | os.PathLike[str] | IO[bytes]) -> Emulator:
         raise InputError(f"'{name}' cannot be opened as an emulator: {str(error).rstrip('.')}.") from error
     except (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError, pa.ArrowException) as error:
         raise InputError(f"'{name}' cannot be opened as an emulator: it is damaged. Use another copy.") from error
+
+
+def is_emulator(name: str) -> bool:
+    return name.lower().endswith(".emulator")
 
 
 def frame_to_array(frame: pd.DataFrame) -> np.ndarray:

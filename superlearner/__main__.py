@@ -1,0 +1,5 @@
+import sys
+
+from superlearner.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Result -> Plotly figure, with a plain reading of each; the report."""

@@ -1,0 +1,81 @@
+"""One quantity plotted against each input, a point per run."""
+
+import math
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from superlearner.charts.axes import Titles, listing, shortened, wrapped
+from superlearner.charts.style import PALETTE, new_figure
+from superlearner.explore.runs import Scatter
+
+PANELS = 12
+
+
+def scatter_figure(scatter: Scatter, names: list[str], title: Titles, y_title: str, height: int = 400) -> go.Figure:
+    columns = min(len(names), 3 if len(names) in (5, 6, 9) else 4)
+    rows = math.ceil(len(names) / columns)
+    height = max(height, 150 * rows)
+    gap = 56 / (height - 60)
+    random = np.random.default_rng(0)
+    layout: dict[str, Any] = {}
+    traces = []
+    # Points at a few levels would hide each other, so they are spread out a little.
+    y = scatter.y + (random.uniform(-0.08, 0.08, len(scatter.y)) if scatter.binary else 0)
+    for panel, name in enumerate(names):
+        row, column = divmod(panel, columns)
+        suffix, described, x = str(panel + 1) if panel else "", scatter.inputs[name], scatter.x[name]
+        top = 1 - row * (1 + gap) / rows
+        layout[f"xaxis{suffix}"] = {
+            "domain": [(column + 0.04) / columns, (column + 0.96) / columns],
+            "anchor": f"y{suffix}",
+            "title": {"text": wrapped(title(name), 110 // columns, 1), "standoff": 4},
+            "nticks": 5,
+            "tickangle": 0,
+            "zeroline": False,
+            "exponentformat": "e",
+            "tickfont": {"size": 11},
+        }
+        if described.levels:
+            ticks = [shortened(str(level), max(3, 28 // len(described.levels))) for level in described.levels]
+            layout[f"xaxis{suffix}"] |= {"tickvals": list(range(len(ticks))), "ticktext": ticks}
+        layout[f"yaxis{suffix}"] = {
+            "domain": [max(0.0, top - (1 + gap) / rows + gap), top],
+            "anchor": f"x{suffix}",
+            "showticklabels": column == 0,
+            "zeroline": False,
+            "exponentformat": "e",
+            "nticks": 5,
+            "tickfont": {"size": 11},
+            **({"matches": "y"} if panel else {}),
+            **({"tickvals": [0, 1]} if scatter.binary else {}),
+        }
+        axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "type": "scatter"}
+        spread = random.uniform(-0.15, 0.15, len(x)) if described.levels else 0
+        marker = {"color": PALETTE[0], "size": 5 if len(x) < 300 else 4, "opacity": 0.45}
+        traces.append({"x": x + spread, "y": y, "mode": "markers", "marker": marker, "hoverinfo": "x+y", **axes})
+        centres, means = scatter.trends[name]
+        line = {"color": PALETTE[1], "width": 2.5}
+        mode = "markers" if described.levels else "lines"
+        traces.append(
+            {"x": centres, "y": means, "mode": mode, "line": line, "marker": {"size": 9}, "hoverinfo": "x+y", **axes}
+        )
+    label = {"text": shortened(y_title, 60), "textangle": -90, "x": 0, "xshift": -62, "y": 0.5, "showarrow": False}
+    return new_figure(
+        height=height,
+        margin={"l": 64, "r": 6, "t": 8, "b": 48},
+        showlegend=False,
+        annotations=[label | {"xref": "paper", "yref": "paper", "xanchor": "left", "font": {"size": 14}}],
+        **layout,
+    ).add_traces(traces)
+
+
+def scatter_reading(scatter: Scatter, title: Titles, y_title: str) -> str:
+    clear = [title(name) for name in scatter.clear]
+    found = f"changes most clearly with {listing(clear)}" if clear else "shows no clear trend with any one input"
+    return f"{y_title} {found}. Orange is the average.{sample_note(len(scatter.y), scatter.rows)}"
+
+
+def sample_note(shown: int, rows: int) -> str:
+    return f" The points are a random {shown:,} of {rows:,} rows." if shown < rows else ""

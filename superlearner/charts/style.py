@@ -1,0 +1,37 @@
+"""What every chart shares: colours, literal text and short numbers."""
+
+import html
+import math
+from typing import Any
+
+import plotly.graph_objects as go
+
+# After Okabe and Ito, so that they stay apart for colour-blind readers, and lightened to suit a dark page too.
+PALETTE = ["#2b8acb", "#e4691f", "#009e73", "#cc79a7", "#e6b000", "#56c4e9", "#8c6bd1"]
+GREY = "#8a8f98"
+PLOTLY_CONFIG: dict[str, Any] = {"displaylogo": False, "showSendToCloud": False, "responsive": True}
+
+
+def literal(text: object) -> str:
+    """Text that Plotly shows as it is, in titles, ticks and hover templates."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def number(value: float, digits: int = 4) -> str:
+    if not math.isfinite(value):
+        return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    return f"{value:,.0f}" if 10**digits <= abs(value) < 1e9 else f"{value + 0.0:.{digits}g}"
+
+
+def new_figure(**layout: Any) -> go.Figure:
+    """Text and grid colours are left to whatever draws it, which knows whether the page is light or dark."""
+    defaults = {
+        "template": {},
+        "height": 380,
+        "font": {"size": 13},
+        "colorway": PALETTE,
+        "margin": {"l": 60, "r": 16, "t": 30, "b": 48},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "hovermode": "closest",
+    }
+    return go.Figure(layout=defaults | layout)

@@ -1,0 +1,248 @@
+"""The command line."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from superlearner.errors import InputError
+
+if TYPE_CHECKING:
+    from superlearner.ensemble.stacking import Progress
+    from superlearner.tables import Table
+
+# Each command imports what it needs, so that `--help` and `inspect` answer at once.
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    commands = _parser()
+    if not words or words[0] not in (
+        "inspect",
+        "train",
+        "predict",
+        "report",
+        "candidates",
+        "dashboard",
+        "-h",
+        "--help",
+    ):
+        words.insert(0, "dashboard")
+    arguments = commands.parse_args(words)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        arguments.run(arguments)
+    except InputError as error:
+        print(f"superlearner: {error}{_settling_flags(error)}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as in `superlearner predict ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    about = "Train a super learner on simulator runs and explore it. With no command, start the dashboard."
+    parser = argparse.ArgumentParser("superlearner", description=about)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(run: Any, description: str, reads_tables: bool = True) -> Any:
+        sub = commands.add_parser(run.__name__.strip("_"), help=description, description=description)
+        sub.set_defaults(run=run)
+        if reads_tables:
+            reading = sub.add_argument_group("reading a table (rarely needed)").add_argument
+            reading("--sheet", action="append", help="the sheet of a workbook")
+            reading("--member", action="append", help="the file inside a zip")
+            reading("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
+            reading("--header", type=_header, help="yes, no, or the number of the line with the column names")
+            reading("--combine", choices=["stack", "pair"], help="put several files one under another, or side by side")
+            reading("--encoding", help="such as shift_jis")
+        return sub.add_argument
+
+    add = command(_dashboard, "start the dashboard (the default)")
+    add("file", nargs="?", metavar="FILE", help="a table or a saved emulator to open")
+    add("--port", type=int, help="8501, or the next one free")
+    add("--no-browser", action="store_true", help="do not open a browser")
+    add("--share", action="store_true", help="serve other machines too, behind an access key")
+    add("--address", help="the address to listen on; any but loopback needs the key")
+    add("--view-only", action="store_true", help="visitors explore FILE, an emulator, and cannot upload or train")
+    add("--dask", metavar="ADDRESS", help="send fits to this Dask scheduler")
+
+    command(_inspect, "show a table's rows, columns, kinds, proposed roles and notes")("table", nargs="+")
+
+    add = command(_train, "train an emulator and save it")
+    add("table", nargs="+")
+    add("--output", dest="outputs", action="append", required=True, metavar="Y", help="repeat for several")
+    add("--input", dest="inputs", action="extend", nargs="+", metavar="X", help="by default, all that remain")
+    add("--save", required=True, metavar="FILE")
+    add("--preset", help="recommended (the default), quick or pgsit")
+    add(
+        "--candidate", dest="candidates", action="extend", nargs="+", metavar="KEY", help="see: superlearner candidates"
+    )
+    add("--meta", help="convex (the default), nnls, discrete, best, ridge, mlp or a candidate's key")
+    add("--folds", type=int)
+    add("--seed", type=int)
+    add("--group", metavar="COLUMN", help="rows with the same value stay together in every split")
+    add("--weight", metavar="COLUMN", help="row weights")
+    add("--split-replicates", dest="replicates", action="store_false", default=None, help="let folds split replicates")
+    add("--failed-value", type=float, metavar="N", help="leave out the rows whose outputs all have this value")
+    add("--trial-share", type=float, metavar="SHARE", help="a quick trial on this share of the rows")
+    add("--test-share", type=float, metavar="SHARE", help="also score on this share, held out")
+    add("--test", metavar="TABLE", help="also score on this table")
+    add("--nested", action="store_true", help="also cross-validate the whole procedure")
+    add("--finish-all", action="store_true", help="do not stop hopeless candidates early")
+    add("--jobs", type=int, default=-1, help="worker processes; all cores by default")
+    add("--dask", metavar="ADDRESS", help="send fits to this Dask scheduler")
+
+    add = command(_predict, "predict a table of settings; CSV goes to standard output")
+    add("file", metavar="FILE")
+    add("table", nargs="+")
+    add("--interval", type=float, metavar="LEVEL", help="add lower and upper bounds, such as for 0.9")
+    add("--of", choices=["run", "mean"], help="what the interval covers")
+
+    add = command(_report, "write an emulator's HTML report", reads_tables=False)
+    add("file", metavar="FILE")
+    add("--save", metavar="HTML", help="by default, beside FILE")
+
+    command(_candidates, "list the candidates", reads_tables=False)
+    return parser
+
+
+def _header(word: str) -> bool | int:
+    return {"yes": True, "no": False}[word] if word in ("yes", "no") else int(word)
+
+
+def _settling_flags(error: InputError) -> str:
+    from superlearner.tables import AmbiguityError
+
+    if not isinstance(error, AmbiguityError):
+        return ""
+    lines = []
+    for wording, value in error.choices.items():
+        values = (
+            [("yes" if value else "no")] if isinstance(value, bool) else value if isinstance(value, list) else [value]
+        )
+        lines.append("\n  " + " ".join(f'--{error.option} "{each}"' for each in values) + f"   {wording}")
+    return "".join(lines)
+
+
+def _reading(arguments: argparse.Namespace) -> dict[str, Any]:
+    options = {
+        name: getattr(arguments, name) for name in ("sheet", "member", "decimal", "header", "combine", "encoding")
+    }
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _read(paths: list[str], arguments: argparse.Namespace) -> "Table":
+    from superlearner.tables import read_table
+
+    return read_table(list(paths), **_reading(arguments))
+
+
+def _dashboard(arguments: argparse.Namespace) -> None:
+    from superlearner.emulator.file import is_emulator, load
+    from superlearner.ui.server import serve
+    from superlearner.ui.site import OPTIONS
+
+    saved = arguments.file is not None and is_emulator(arguments.file)
+    if arguments.view_only and not saved:
+        raise InputError("--view-only needs a saved emulator to show: superlearner FILE.emulator --view-only")
+    if arguments.file is not None:
+        OPTIONS.opened = load(arguments.file) if saved else _read([arguments.file], arguments)
+        OPTIONS.source = {"files": [Path(arguments.file).name], "options": _reading(arguments)}
+    OPTIONS.view_only, OPTIONS.dask = arguments.view_only, arguments.dask
+    OPTIONS.open_browser = not arguments.no_browser
+    serve(arguments.port, arguments.address, arguments.share)
+
+
+def _inspect(arguments: argparse.Namespace) -> None:
+    from superlearner.tables import describe_table, failed_runs, propose_roles
+
+    table = _read(arguments.table, arguments)
+    roles = propose_roles(table.frame, table.paired_outputs)
+    print(*describe_table(table), sep="\n")
+    if failed := failed_runs(table.frame, roles.loc[roles["role"] == "output", "column"]):
+        print(f"{failed.rows.sum():,} rows have {failed.value:g} in every output, and are likely failed runs.")
+    print()
+    _print_table([list(roles.columns), *roles.to_numpy().tolist()])
+
+
+def _train(arguments: argparse.Namespace) -> None:
+    from superlearner.charts.style import number
+    from superlearner.emulator import Recipe, train
+    from superlearner.emulator.verdict import r2_text, verdict
+
+    target = Path(arguments.save)
+    if not target.parent.is_dir() or target.is_dir():
+        raise InputError(f"'{target}' cannot be saved, because it is a folder or its folder does not exist.")
+    if target.resolve() in [Path(path).resolve() for path in [*arguments.table, arguments.test] if path]:
+        raise InputError(f"Saving to '{target}' would overwrite the table. Choose another name, such as runs.emulator.")
+    settings = {
+        name: value for name, value in vars(arguments).items() if name in Recipe.__annotations__ and value is not None
+    }
+    emulator = train(
+        _read(arguments.table, arguments),
+        test=arguments.test and _read([arguments.test], arguments),
+        n_jobs=arguments.jobs,
+        dask=arguments.dask,
+        progress=_show_progress if sys.stderr.isatty() else None,
+        **settings,
+    )
+    emulator.source = {"files": [Path(path).name for path in arguments.table], "options": _reading(arguments)}
+    emulator.save(target)
+    print("\r\033[K" * sys.stderr.isatty(), end="", file=sys.stderr, flush=True)
+    print(*emulator.notes, f"Inputs: {', '.join(emulator.inputs)}", sep="\n")
+    for output, scores in emulator.scores.groupby("output", sort=False):
+        print(f"\n{output}: {verdict(emulator, str(output))}")
+        share = "weight" if scores["weight"].notna().any() else "importance"
+        rows = [
+            [row["candidate"], r2_text(row["r2"]), number(row["rmse"]), number(row[share], 3), row["note"]]
+            for _, row in scores.iterrows()
+        ]
+        _print_table([["candidate", "R²", "RMSE", share, ""], *rows])
+    print(f"\nSaved {target}")
+
+
+def _show_progress(progress: "Progress") -> None:
+    print(f"\r{progress.done} of up to {progress.total} fits\033[K", end="", file=sys.stderr, flush=True)
+
+
+def _predict(arguments: argparse.Namespace) -> None:
+    from superlearner.emulator import load
+    from superlearner.tables import to_csv
+
+    emulator, table = load(arguments.file), _read(arguments.table, arguments)
+    for note in table.notes:
+        print(note, file=sys.stderr)
+    predicted = emulator.predict(table)
+    if arguments.interval is not None:
+        lower, upper = emulator.interval(table, arguments.interval, arguments.of)
+        predicted = predicted.join(lower.add_suffix(" lower")).join(upper.add_suffix(" upper"))
+    sys.stdout.write(to_csv(predicted))
+
+
+def _report(arguments: argparse.Namespace) -> None:
+    from superlearner.charts.report import save_report
+    from superlearner.emulator import load
+
+    target = Path(arguments.save or Path(arguments.file).with_suffix(".html"))
+    if target.resolve() == Path(arguments.file).resolve():
+        raise InputError(f"Saving to '{target}' would overwrite the emulator. Choose another name with --save.")
+    save_report(load(arguments.file), target)
+    print(f"Saved {target}")
+
+
+def _candidates(arguments: argparse.Namespace) -> None:
+    from superlearner.candidates import LIBRARY
+
+    _print_table([[each.key, each.label, each.description] for each in LIBRARY.values()])
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

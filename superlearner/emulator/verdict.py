@@ -1,0 +1,85 @@
+"""In plain words, how far an emulator can be trusted."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+
+from superlearner.emulator.emulator import Emulator
+from superlearner.ensemble.stacking import ENSEMBLE
+
+GUESSING = "No better than guessing"
+GRADES = ((0.99, "Excellent"), (0.9, "Good"), (0.7, "Fair"), (-math.inf, "Rough"))
+CHECK_NAMES = {"test share": "the test share", "test table": "the test table", "nested": "nested cross-validation"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    grade: str
+    sentences: list[str]
+
+    @property
+    def trusted(self) -> bool:
+        return self.grade in ("Excellent", "Good")
+
+    def __str__(self) -> str:
+        return f"{self.grade}. {' '.join(self.sentences)}"
+
+
+def r2_text(r2: float) -> str:
+    """Enough digits to tell good emulators apart, rounded down so that none is shown as better than it is."""
+    if not math.isfinite(r2) or r2 < -9:
+        return "below −9" if r2 < -9 else "–"
+    digits = min(7, max(3, 1 - math.floor(math.log10(1 - r2)))) if r2 < 1 else 3
+    return f"{math.floor(r2 * 10**digits) / 10**digits:.{digits}f}".replace("-", "−")
+
+
+def ensemble_scores(emulator: Emulator, output: str) -> pd.Series:
+    scores = emulator.scores
+    return scores[(scores["output"] == output) & (scores["candidate"] == ENSEMBLE)].iloc[0]
+
+
+def verdict(emulator: Emulator, output: str) -> Verdict:
+    model, whole = emulator.model(output), ensemble_scores(emulator, output)
+    checks = emulator.checks[emulator.checks["output"] == output]
+    # The grade goes by the lowest of the honest scores.
+    r2 = min([whole["r2"], *checks["r2"].dropna()])
+    if whole["r2"] < max(0.01, min(2 * whole["r2_se"], 0.5)) or r2 < 0:
+        grade = GUESSING
+        sentences = [
+            f"On runs that it has not seen, it is not clearly better than always predicting the mean "
+            f"(R² {r2_text(r2)}). Do not draw conclusions from its plots."
+        ]
+    else:
+        grade = next(name for least, name in GRADES if r2 >= least)
+        sentences = [
+            f"On runs that it has not seen, its error is {_percent(math.sqrt(max(1 - whole['r2'], 0)))} of that of "
+            f"guessing the mean (R² {r2_text(whole['r2'])}).",
+            _against_best(emulator, output, whole),
+        ]
+    sentences += [f"In {CHECK_NAMES[row.check]}, R² is {r2_text(row.r2)}." for row in checks.itertuples()]
+    if model.ceiling is not None and model.ceiling < 0.9995:
+        sentences.append(
+            f"Runs at the same setting differ, so no emulator can pass an R² of about {model.ceiling:.3f}."
+        )
+    sentences += [
+        note
+        for note in emulator.notes
+        if "score holds for" in note and (note[0] != "'" or note.startswith(f"'{output}' "))
+    ]
+    return Verdict(grade, sentences)
+
+
+def _against_best(emulator: Emulator, output: str, whole: pd.Series) -> str:
+    scores = emulator.scores
+    singles = scores[(scores["output"] == output) & (scores["candidate"] != ENSEMBLE) & (scores["status"] == "ok")]
+    best = singles.loc[singles["rmse"].idxmin()]
+    change = whole["rmse"] / best["rmse"] - 1 if best["rmse"] else 0.0
+    if abs(change) < 0.01 or whole["r2"] > 1 - 1e-12:
+        return f"That is level with the best single candidate, {best['label']}."
+    way = "more" if change > 0 else "less"
+    return f"That is {abs(change):.0%} {way} error than the best single candidate, {best['label']}."
+
+
+def _percent(share: float) -> str:
+    return "under 0.01%" if share < 1e-4 else f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"

@@ -1,0 +1,101 @@
+"""What the runs themselves show: a quantity against each input, and how an emulator's errors are spread."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from superlearner.emulator import Emulator
+from superlearner.emulator.dataset import describe_input
+from superlearner.emulator.outcome import Outcome
+from superlearner.emulator.space import Input
+from superlearner.errors import InputError
+
+POINTS = 600
+TREND_ROWS = 20_000
+BINS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    inputs: dict[str, Input]  # the clearest trend first
+    x: dict[str, np.ndarray]  # coded, for the sampled rows
+    y: np.ndarray
+    trends: dict[str, tuple[np.ndarray, np.ndarray]]  # the centres of bins, and the mean in each
+    clear: list[str]  # the inputs whose trend is beyond chance
+    rows: int
+    binary: bool
+
+    def to_frame(self, y_name: str) -> pd.DataFrame:
+        columns = {
+            name: [None if np.isnan(code) else self.inputs[name].value(code) for code in x]
+            for name, x in self.x.items()
+        }
+        return pd.DataFrame(columns | {y_name: self.y})
+
+
+def sample_rows(count: int, most: int) -> np.ndarray:
+    return np.random.default_rng(0).choice(count, min(count, most), replace=False)
+
+
+def output_scatter(frame: pd.DataFrame, inputs: list[str], output: str) -> Scatter:
+    outcome = Outcome.from_values(output, frame[output])
+    return _scatter(
+        frame, [describe_input(name, frame[name]) for name in inputs], outcome.encode(frame[output]), outcome.binary
+    )
+
+
+def error_scatter(emulator: Emulator, output: str) -> Scatter:
+    """The size of each run's out-of-fold error, against each input."""
+    model = emulator.model(output)
+    errors = np.full(len(emulator.frame), np.nan)
+    errors[model.rows] = np.abs(model.observed - model.held_out)
+    return _scatter(emulator.frame, list(emulator.space), errors, binary=False)
+
+
+def held_out_table(emulator: Emulator, output: str) -> pd.DataFrame:
+    model = emulator.model(output)
+    columns = {"row": model.rows + 1, "observed": model.observed, "predicted": model.held_out}
+    return pd.DataFrame(columns | {"residual": model.observed - model.held_out})
+
+
+def calibration_table(emulator: Emulator, output: str) -> pd.DataFrame:
+    """Runs binned by predicted probability, with the share in each bin that came true and its 95% Wilson interval."""
+    from scipy.stats import binomtest
+
+    runs = held_out_table(emulator, output)
+    bins = runs.groupby(np.minimum(runs["predicted"] * BINS, BINS - 1).astype(int))
+    table = bins.agg(predicted=("predicted", "mean"), observed=("observed", "mean"), runs=("row", "size"))
+    bounds = [
+        binomtest(round(row.observed * row.runs), row.runs).proportion_ci(method="wilson") for row in table.itertuples()
+    ]
+    return table.assign(low=[each.low for each in bounds], high=[each.high for each in bounds]).reset_index(drop=True)
+
+
+def _scatter(frame: pd.DataFrame, inputs: list[Input], values: np.ndarray, binary: bool) -> Scatter:
+    present = np.flatnonzero(np.isfinite(values))
+    if not len(present):
+        raise InputError("No row has a value to plot. Choose another output, or widen the filter.")
+    rows = present[sample_rows(len(present), TREND_ROWS)]
+    y, x, trends, strength = values[rows], {}, {}, {}
+    for each in inputs:
+        codes = each.encode(frame[each.name].iloc[rows], strict=False)
+        x[each.name] = codes[:POINTS]
+        known = np.isfinite(codes)
+        trends[each.name], strength[each.name] = _trend(each, codes[known], y[known])
+    order = sorted(inputs, key=lambda each: -strength[each.name])
+    clear = [each.name for each in order if strength[each.name] > max(4.0, 0.1 * strength[order[0].name])]
+    return Scatter({each.name: each for each in order}, x, y[:POINTS], trends, clear, len(present), binary)
+
+
+def _trend(each: Input, x: np.ndarray, y: np.ndarray) -> tuple[tuple[np.ndarray, np.ndarray], float]:
+    """Means in bins of equal count, and the F ratio of their differences."""
+    if not len(x):
+        return (x, y), 0.0
+    edges = np.quantile(x, np.linspace(0, 1, max(2, min(BINS, len(x) // 15)) + 1)[1:-1])
+    index = np.unique(x if each.levels or each.run_at else np.searchsorted(edges, x), return_inverse=True)[1]
+    counts = np.bincount(index)
+    means = np.bincount(index, y) / counts
+    between = counts @ (means - y.mean()) ** 2 / max(len(counts) - 1, 1)
+    within = np.sum((y - means[index]) ** 2) / max(len(y) - len(counts), 1)
+    return (np.bincount(index, x) / counts, means), float(between / (within or 1e-12 * between or 1))

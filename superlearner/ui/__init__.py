@@ -1,0 +1,1 @@
+"""The shell, a visitor's workspace, background jobs and shared widgets."""

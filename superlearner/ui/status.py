@@ -1,0 +1,61 @@
+"""The state of a training and of its results, as the pages show it."""
+
+import math
+
+import streamlit as st
+
+from superlearner.charts.leaderboard import board_table, leaderboard_figure, leaderboard_reading
+from superlearner.ui import workspace
+from superlearner.ui.jobs import QUEUE, Job
+from superlearner.ui.live import live_chart
+
+
+def result_badges(visitor: workspace.Workspace) -> None:
+    if visitor.work is None or visitor.emulator is None:
+        return
+    if (share := visitor.emulator.recipe.trial_share) < 1:
+        advice = "Train on all the rows before you rely on it."
+        st.badge(f"Quick trial on {share:.0%} of the rows", icon=":material/science:", color="orange", help=advice)
+    if visitor.work.out_of_date and not visitor.training:
+        advice = "The table or the settings have changed since these results were made. Train again."
+        st.badge("Out of date", icon=":material/update:", color="orange", help=advice)
+    if visitor.view_only:
+        st.badge("View only", icon=":material/visibility:", color="gray")
+
+
+@st.fragment(run_every=0.5)
+def job_badge() -> None:
+    job = _running_job()
+    share = f" {job.progress.share:.0%}" if job.progress else "…"
+    st.badge("Waiting to train" if job.state == "queued" else f"Training{share}", icon=":material/hourglass_top:")
+
+
+@st.fragment(run_every=0.5)
+def job_panel() -> None:
+    visitor, job = workspace.current(), _running_job()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(job.progress.share if job.progress else 0.0, _progress_text(job))
+        if st.button("Cancel", icon=":material/stop_circle:"):
+            visitor.cancel()
+            st.rerun()
+    if job.progress:
+        board = board_table(job.progress.board)
+        live_chart(leaderboard_figure(board), "leaderboard-live", "leaderboard", leaderboard_reading(board))
+
+
+def _running_job() -> Job:
+    job = workspace.current().job
+    if job is None or not job.active:
+        st.rerun()
+    return job
+
+
+def _progress_text(job: Job) -> str:
+    if job.state == "queued" and (ahead := QUEUE.ahead_of(job)):
+        return f"Waiting for {ahead} other training{'s' * (ahead > 1)} to finish"
+    if job.progress is None:
+        return "Starting…"
+    text, left = f"{job.progress.done} of up to {job.progress.total} fits done", job.progress.seconds_left
+    if left is None:
+        return text
+    return f"{text}, about {f'{math.ceil(left)} s' if left < 90 else f'{left / 60:.0f} min'} left"
