@@ -26,7 +26,7 @@ RANGES = {
 WHOLE = ["ren", "res", "rei"]
 
 DAYS = 365
-SETTLING_DAYS = 45  # reduction is counted from here, since mosquitoes already alive must first die out
+SETTLING_DAYS = 120  # reduction is counted from here, once the releases have had time to work
 PROTECTIVE = 0.5  # a day is protected when wild females are below this share of their usual number
 FEMALES = 1000  # wild females, and as many males, without releases
 DEATH = 0.1  # daily, for adults
@@ -72,7 +72,7 @@ def simulate(settings: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
 
     return pd.DataFrame(
         {
-            "reduction": np.clip(1 - abundance[SETTLING_DAYS:].mean(axis=0), 0, 1).round(4),
+            "reduction": np.clip(1 - abundance[SETTLING_DAYS:].mean(axis=0), 0, 1).round(2),
             "protection": (abundance < PROTECTIVE).sum(axis=0),
             "eliminated": (females + larvae == 0).astype(int),
         },

@@ -37,6 +37,7 @@ class RunCheck:
     points: pd.DataFrame  # output, observed, predicted, lower, upper
     level: float
     known: int  # how many of the runs are already in the table, results and all
+    blank: np.ndarray  # which rows have no result
 
 
 def learning_curve(
@@ -58,7 +59,7 @@ def learning_curve(
     scored_share = 1 - 1 / own.folds
     shares, repeats = _plan(model, scored_share, len(distinct))
 
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng([seed, 1])  # training's own seed would undo its shuffle, and give sorted settings
     ratios = np.empty((repeats, len(shares)))
     for repeat in range(repeats):
         turn = rng.permutation(len(distinct))[unit]
@@ -67,7 +68,7 @@ def learning_curve(
             progress((repeat + (step + 1) / len(shares)) / repeats)
     errors = own.rmse * np.column_stack([ratios, np.ones(repeats)])
     runs = np.round(np.append(shares, scored_share) * len(unit)).astype(int)
-    typical = np.exp(np.log(errors).mean(axis=0))
+    typical = np.median(errors, axis=0)
     points = pd.DataFrame({"runs": runs, "rmse": typical, "lowest": errors.min(axis=0), "highest": errors.max(axis=0)})
 
     noise = None if model.ceiling is None or model.r2 >= 1 else own.rmse * ((1 - model.ceiling) / (1 - model.r2)) ** 0.5
@@ -139,7 +140,8 @@ def check_runs(emulator: Emulator, runs: pd.DataFrame, level: float = 0.9) -> Ru
     present = [name for name in emulator.outputs if name in runs.columns]
     results = pd.DataFrame({name: emulator.model(name).outcome.encode(runs[name]) for name in present}, runs.index)
     failed = marked_as_failed(runs.reindex(columns=emulator.outputs), emulator.recipe)
-    finished = results.notna().any(axis=1).to_numpy() & ~failed
+    blank = results.isna().all(axis=1).to_numpy()
+    finished = ~blank & ~failed
     if not finished.any():
         raise InputError(f"The new runs have no results. Fill in their columns: {', '.join(emulator.outputs)}.")
     runs, results = runs[finished], results[finished]
@@ -162,7 +164,7 @@ def check_runs(emulator: Emulator, runs: pd.DataFrame, level: float = 0.9) -> Ru
         }
         points.append(part.assign(output=name)[["output", *part.columns]])
     summary = pd.DataFrame.from_dict(scores, orient="index").rename_axis("output")
-    return RunCheck(summary, pd.concat(points, ignore_index=True), level, _known(emulator, runs, results))
+    return RunCheck(summary, pd.concat(points, ignore_index=True), level, _known(emulator, runs, results), blank)
 
 
 def _known(emulator: Emulator, runs: pd.DataFrame, results: pd.DataFrame) -> int:

@@ -102,7 +102,7 @@ def _spread(emulator: Emulator, pool: np.ndarray, outputs: list[str], count: int
         distances, rows = nearest(where, place(emulator.coded_rows[model.rows[sample]]), NEIGHBOURS)
         misses = np.abs(model.observed - model.held_out)[sample] / np.ptp(model.observed)
         errors.append(np.average(misses[rows] ** 2, weights=1 / (distances + 1e-6) ** 2, axis=1))
-    error = np.sqrt(np.mean(errors, axis=0))
+    error = np.sqrt(np.mean([each / (each.mean() or 1) for each in errors], axis=0))
     need = (error + FLOOR * error.mean() + 1e-12) ** GREED
 
     chosen: list[int] = []

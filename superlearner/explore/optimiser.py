@@ -6,6 +6,7 @@ sharpen the best. Every setting tried is kept, and answers are chosen from them 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,7 +19,8 @@ Measure = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 SURVEY = 4096
 POPULATION = 64
-DISTINCT = 0.15  # the least distance between two answers, in shares of the ranges
+SEARCHED = 8  # further answers are picked from the settings already tried
+DISTINCT = 0.2  # the least distance between two answers, in shares of the ranges
 STEP = 1e-4  # for slopes: wide enough to see past single-precision predictions
 SCAN = np.outer([-1, 1], 0.5 ** np.arange(8)).ravel()
 DOUBTFUL, BROKEN = 10.0, 20.0  # ranks that no cost can reach
@@ -32,13 +34,16 @@ def quietly(share: float) -> None:
 class _Task:
     aim: int = 0
     cap: float | None = None  # on the cost of the other aim
+    clearance: Callable[[np.ndarray], np.ndarray] | None = None  # from earlier answers; negative when too near
 
-    def slack(self, costs: np.ndarray, slack: np.ndarray) -> np.ndarray:
-        return slack if self.cap is None else np.column_stack([slack, self.cap - costs[:, 1 - self.aim]])
+    def slack(self, unit: np.ndarray, costs: np.ndarray, slack: np.ndarray) -> np.ndarray:
+        if self.cap is not None:
+            return np.column_stack([slack, self.cap - costs[:, 1 - self.aim]])
+        return slack if self.clearance is None else np.column_stack([slack, self.clearance(unit)])
 
-    def rank(self, costs: np.ndarray, slack: np.ndarray, doubtful: np.ndarray) -> np.ndarray:
+    def rank(self, unit: np.ndarray, costs: np.ndarray, slack: np.ndarray, doubtful: np.ndarray) -> np.ndarray:
         """Lower is better. Ties go to the better second aim, then to the most room within the limits."""
-        shortfall = np.maximum(-self.slack(costs, slack), 0).sum(axis=1)
+        shortfall = np.maximum(-self.slack(unit, costs, slack), 0).sum(axis=1)
         room = slack.min(axis=1) if slack.size else 0
         cost = np.arctan(costs[:, self.aim] + 1e-6 * costs.sum(axis=1) - 1e-8 * np.arctan(room))
         return np.where(shortfall > 0, BROKEN + shortfall, cost + DOUBTFUL * doubtful)
@@ -56,41 +61,44 @@ class Optimiser:
 
     def best_few(self, count: int, positions: Callable[[np.ndarray], np.ndarray], progress: Progress) -> np.ndarray:
         """Up to `count` coded settings, best first, whose `positions` are well apart."""
-        task = _Task()
-        self._evolve(task, 80, lambda share: progress(0.6 * share))
-        starts = self._distinct(task, min(count, 8), positions)
-        for done, start in enumerate(starts, 1):
-            self._sharpen(task, start)
-            progress(0.6 + 0.4 * done / len(starts))
-        return self.space.from_unit(self._distinct(task, count, positions))
+        from scipy.spatial.distance import cdist
+
+        def place(unit: np.ndarray) -> np.ndarray:
+            return positions(self.space.from_unit(unit))
+
+        def clearance(answers: np.ndarray, unit: np.ndarray) -> np.ndarray:
+            return cdist(place(unit), answers).min(axis=1) - 1.01 * DISTINCT
+
+        self._search(_Task(), 80, lambda share: progress(0.5 * share))
+        for found in range(1, min(count, SEARCHED)):
+            self._search(_Task(clearance=partial(clearance, place(self._distinct(found, place)))), 15)
+            progress(0.5 + 0.5 * (found + 1) / min(count, SEARCHED))
+        return self.space.from_unit(self._distinct(count, place))
 
     def front(self, stepped: int, count: int, progress: Progress) -> np.ndarray:
         """Up to `count` coded settings that no other beats on both aims, found by capping aim `stepped` in steps."""
         ends = [_Task(stepped), _Task(1 - stepped)]
         for done, task in enumerate(ends, 1):
-            self._evolve(task, 40, quietly)
-            self._sharpen(task, self._leaders(task, 1)[0])
+            self._search(task, 40)
             progress(0.15 * done)
-        _, costs, *rest = self._everything()
-        low, high = (costs[task.rank(costs, *rest).argmin(), stepped] for task in ends)
+        unit, costs, *rest = self._everything()
+        low, high = (costs[task.rank(unit, costs, *rest).argmin(), stepped] for task in ends)
         tasks = [_Task(1 - stepped, cap) for cap in np.unique(np.linspace(low, high, count))]
         for done, task in enumerate(tasks, 1):
-            self._evolve(task, 8, quietly)
-            self._sharpen(task, self._leaders(task, 1)[0], scans=2)
+            self._search(task, 8)
             progress(0.3 + 0.7 * done / len(tasks))
 
         unit, costs, *rest = self._everything()
-        best = np.array([task.rank(costs, *rest).argmin() for task in tasks])
+        best = np.array([task.rank(unit, costs, *rest).argmin() for task in tasks])
         best = best[np.lexsort([costs[best, 1 - stepped], costs[best, stepped]])]
         other = costs[best, 1 - stepped]
         gains = np.append(True, other[1:] < np.minimum.accumulate(other)[:-1])
         return self.space.from_unit(unit[best[gains]])
 
-    def _try(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _try(self, unit: np.ndarray) -> tuple[np.ndarray, ...]:
         unit = unit.clip(0, 1)
-        measured = self.measure(self.space.from_unit(unit))
-        self.tried.append((unit, *measured))
-        return measured
+        self.tried.append((unit, *self.measure(self.space.from_unit(unit))))
+        return self.tried[-1]
 
     def _everything(self) -> tuple[np.ndarray, ...]:
         self.tried = [tuple(map(np.concatenate, zip(*self.tried, strict=True)))]
@@ -98,16 +106,23 @@ class Optimiser:
 
     def _leaders(self, task: _Task, count: int) -> np.ndarray:
         unit, *measured = self._everything()
-        return unit[np.argsort(task.rank(*measured), kind="stable")[:count]]
+        return unit[np.argsort(task.rank(unit, *measured), kind="stable")[:count]]
 
-    def _distinct(self, task: _Task, count: int, positions: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def _distinct(self, count: int, place: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         unit, *measured = self._everything()
-        rank, where = task.rank(*measured), positions(self.space.from_unit(unit))
+        rank, where = _Task().rank(unit, *measured), place(unit)
         chosen: list[int] = []
         while len(chosen) < count and np.isfinite(rank).any():
             chosen.append(int(rank.argmin()))
             rank[np.linalg.norm(where - where[chosen[-1]], axis=1) < DISTINCT] = np.inf
         return unit[chosen]
+
+    def _search(self, task: _Task, generations: int, progress: Progress = quietly) -> None:
+        if len(self.free):
+            self._evolve(task, generations, progress)
+            point = self._scan(task, self._leaders(task, 1)[0], rounds=2 + generations // 15)
+            if len(self.smooth):
+                self._descend(task, point)
 
     def _evolve(self, task: _Task, generations: int, progress: Progress) -> None:
         from scipy.optimize import differential_evolution
@@ -132,12 +147,6 @@ class Optimiser:
             rng=self.rng,
             callback=report,
         )
-
-    def _sharpen(self, task: _Task, start: np.ndarray, scans: int = 6) -> None:
-        if len(self.free):
-            point = self._scan(task, start, scans)
-            if len(self.smooth):
-                self._descend(task, point)
 
     def _scan(self, task: _Task, point: np.ndarray, rounds: int) -> np.ndarray:
         """Move each input alone by steps of every size, then make the best moves together. This needs no slopes."""
@@ -164,8 +173,8 @@ class Optimiser:
                 steps = np.where(values > 0.5, -STEP, STEP)
                 batch = np.tile(point, (len(values) + 1, 1))
                 batch[:, self.smooth] = np.vstack([values, values + np.diag(steps)])
-                costs, slack, _ = self._try(batch)
-                both = np.column_stack([costs[:, task.aim], task.slack(costs, slack) - 1e-9])
+                unit, costs, slack, _ = self._try(batch)
+                both = np.column_stack([costs[:, task.aim], task.slack(unit, costs, slack) - 1e-9])
                 known[values.tobytes()] = both[0], np.ascontiguousarray((both[1:] - both[0]).T / steps)
             return known[values.tobytes()]
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from data import mosquito
+from superlearner.emulator.outcome import natural_limits
 
 TABLE = pd.read_csv(Path(mosquito.__file__).with_suffix(".csv"))
 
@@ -16,7 +17,7 @@ def test_the_table_regenerates_from_its_seed():
 def test_the_table_covers_its_ranges_and_outcomes():
     for name, (low, high) in mosquito.RANGES.items():
         assert (TABLE[name].min(), TABLE[name].max()) == pytest.approx((low, high), abs=0.01)
-    assert 0 <= TABLE.reduction.min() < 0.05
+    assert natural_limits(TABLE.reduction.to_numpy()) == (0, 1)
     assert (TABLE.reduction > 0.9).sum() >= 20
     assert 60 <= TABLE.eliminated.sum() <= 340
 

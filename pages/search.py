@@ -1,0 +1,31 @@
+"""Search: which settings reach my goal, which fit my observations, and what should I run next?"""
+
+import streamlit as st
+
+from superlearner.ui import workspace
+from superlearner.ui.search_design import show_first_design
+from superlearner.ui.search_goal import show_goal
+from superlearner.ui.search_match import show_match
+from superlearner.ui.search_next import show_next_runs
+from superlearner.ui.widgets import page_header, require_emulator
+
+TABS = ["Reach a goal", "Match observations", "What to run next"]
+
+page_header("Search", "Which settings reach my goal? What should I run next?")
+emulator = workspace.current().emulator
+if "search-tabs" not in st.session_state:  # tabs forget their place on a page switch
+    st.session_state["search-tabs"] = st.session_state.get("search-tab", TABS[0])
+goal, match, next_runs = st.tabs(TABS, key="search-tabs", on_change="rerun")
+st.session_state["search-tab"] = st.session_state["search-tabs"]
+
+if next_runs.open:
+    with next_runs:
+        if emulator is None:
+            show_first_design()
+        else:
+            show_next_runs(emulator)
+else:
+    with match if match.open else goal:
+        if emulator is None:
+            st.caption("No runs yet? **What to run next** makes a first batch from ranges that you type.")
+        (show_match if match.open else show_goal)(require_emulator())

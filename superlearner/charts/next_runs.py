@@ -1,0 +1,133 @@
+"""Charts about further runs: whether they would help, where they would go, and how they turned out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from superlearner.charts.axes import Titles, translucent, wrapped
+from superlearner.charts.style import GREY, PALETTE, literal, new_figure, number
+from superlearner.explore.learning import LearningCurve, RunCheck
+
+MAX_DOTS = 1500
+
+
+def learning_figure(curve: LearningCurve, title: Titles = str) -> go.Figure:
+    points, ahead = curve.points, curve.projected
+    ticks = [*points.runs, ahead.runs.iloc[-1]]
+    figure = new_figure(
+        height=290,
+        xaxis={"title": "Runs trained on", "type": "log", "tickvals": ticks, "tickformat": ","},
+        yaxis={"title": wrapped(f"Error (RMSE) in {title(curve.output)}", 30), "rangemode": "tozero"},
+    )
+    spread = {"array": points.highest - points.rmse, "arrayminus": points.rmse - points.lowest, "width": 0}
+    figure.add_scatter(
+        x=points.runs, y=points.rmse, name="Measured", error_y=spread, marker_size=10, line_color=PALETTE[0]
+    )
+    trend = {"color": PALETTE[1], "dash": "dot"}
+    figure.add_scatter(x=ahead.runs, y=ahead.rmse, name="Trend, to twice your runs", mode="lines", line=trend)
+    if curve.noise:
+        noise = {"color": GREY, "dash": "dash"}
+        figure.add_scatter(x=ticks, y=[curve.noise] * len(ticks), name="Simulator's noise", mode="lines", line=noise)
+    return figure
+
+
+def learning_reading(curve: LearningCurve) -> str:
+    doubling = f"on this trend, going from {curve.runs:,} to {2 * curve.runs:,} runs would lower the error by"
+    if curve.gain < 0.05:
+        causes = "the simulator's noise, a missing input or the choice of candidates"
+        return f"More runs would help little: {doubling} under 5%. What is left probably comes from {causes}."
+    reading = f"More runs would help{'' if curve.gain > 0.15 else ' somewhat'}: {doubling} about {curve.gain:.0%}."
+    return reading + " The emulator already explains over 99.9% of the variance." * (curve.r2 > 0.999)
+
+
+def batch_figure(
+    batch: pd.DataFrame, inputs: list[str], runs: pd.DataFrame | None = None, title: Titles = str
+) -> go.Figure:
+    """Where a batch lies along the first two inputs, over the runs already made."""
+    across, up = (inputs * 2)[:2]
+    figure = new_figure(height=290, xaxis_title=literal(title(across)), yaxis_title=wrapped(title(up), 32))
+    layers = [
+        (runs, "Runs so far", {"color": translucent(GREY, 0.5), "size": 5}),
+        (batch, "To run", {"color": PALETTE[1], "size": 11 if len(batch) <= 100 else 6, "symbol": "diamond"}),
+    ]
+    for frame, name, marker in layers:
+        if frame is not None:
+            x, y = (_plotted(frame[column].head(MAX_DOTS)) for column in (across, up))
+            figure.add_scatter(x=x, y=y, mode="markers", name=name, marker=marker)
+    for axis, column in ((figure.layout.xaxis, across), (figure.layout.yaxis, up)):
+        axis.update(_scale(batch[column]))
+    return figure
+
+
+def batch_reading(count: int, aim: Mapping[str, Any], title: Titles = str) -> str:
+    """`aim` holds the keywords that `propose_runs` was given."""
+    where = "over the whole space"
+    if "threshold" in aim:
+        where = f"where {title(aim['output'])} is near {number(aim['threshold'])}"
+    elif "observed" in aim:
+        where = "over the settings that fit the observations"
+    return f"{count:,} run{'s' * (count > 1)} spread {where}, in the gaps between runs and where errors are largest."
+
+
+def _is_label(values: pd.Series) -> bool:
+    return values.dtype.kind not in "iuf"
+
+
+def _plotted(values: pd.Series) -> pd.Series:
+    return values.astype(str).map(literal) if _is_label(values) else values
+
+
+def _scale(values: pd.Series) -> dict[str, object]:
+    if _is_label(values):
+        return {"type": "category", "categoryorder": "category ascending"}
+    crowded = values.min() > 0 and values.median() < values.max() / 10
+    return {"type": "log" if crowded else "linear", "zeroline": False}
+
+
+def check_figure(check: RunCheck, output: str, title: Titles = str) -> go.Figure:
+    points = check.points[check.points.output == output].head(MAX_DOTS)
+    figure = new_figure(
+        height=340,
+        xaxis_title=literal(f"Result of the new run: {title(output)}"),
+        yaxis_title=f"Predicted, with {check.level:.0%} interval",
+        showlegend=False,
+    )
+    ends = [min(points.observed.min(), points.predicted.min()), max(points.observed.max(), points.predicted.max())]
+    figure.add_scatter(x=ends, y=ends, mode="lines", line={"color": GREY, "dash": "dash"}, hoverinfo="skip")
+    bars = {"array": points.upper - points.predicted, "arrayminus": points.predicted - points.lower}
+    return figure.add_scatter(
+        x=points.observed,
+        y=points.predicted,
+        mode="markers",
+        name="",
+        marker={"color": PALETTE[0], "size": 9},
+        error_y=bars | {"color": translucent(PALETTE[0], 0.4), "width": 0},
+    )
+
+
+def check_reading(check: RunCheck, output: str, title: Titles = str) -> str:
+    found = check.scores.loc[output]
+    reading = (
+        f"On {found.runs:,.0f} new run{'s' * int(found.runs > 1)}, the error (RMSE) in {title(output)} was "
+        f"{number(found.rmse)}, against {number(found.expected_rmse)} in cross-validation."
+    )
+    if np.isfinite(found.covered):
+        reading += f" The {check.level:.0%} intervals held {found.covered:.0%} of them."
+    if found.rmse > 1.5 * found.expected_rmse:
+        reading += " A larger error is usual for runs aimed where the emulator is weak, and they should teach it most."
+    return reading
+
+
+def check_table(check: RunCheck, title: Titles = str) -> pd.DataFrame:
+    scores = check.scores
+    columns = {
+        "Output": scores.index.map(title),
+        "New runs": scores.runs,
+        "Error (RMSE)": scores.rmse.map(number),
+        "In cross-validation": scores.expected_rmse.map(number),
+        "Inside their interval": scores.covered.map("{:.0%}".format, na_action="ignore").astype(object).fillna("–"),
+    }
+    return pd.DataFrame(columns)

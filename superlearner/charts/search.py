@@ -1,0 +1,227 @@
+"""Charts of a search: the settings that reach a goal, and the region that matches observations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from superlearner.charts.axes import Titles, input_axis, listing, padded, translucent, value_text, wrapped
+from superlearner.charts.style import GREY, PALETTE, literal, new_figure, number
+from superlearner.emulator.space import Input, Space
+from superlearner.explore.goal import MEETS, Aim, Goal
+from superlearner.explore.matching import Match
+from superlearner.explore.sampling import pick
+from superlearner.explore.what_if import prediction_columns
+
+MAX_DOTS = 500
+BINS = 20
+NARROWED = 0.9  # the share of a range below which it is worth a mention
+WARNING = "emulator warning"
+
+
+def goal_reading(found: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
+    best = found.to_dict("records")[0]
+    named = dict.fromkeys([*(aim.name for aim in goal.aims), *goal.limits])
+    if not best[MEETS]:
+        missed = "; ".join(_stated(best, name, title) for name in goal.limits)
+        how = " with its whole interval" if goal.cautious else ""
+        return f"No setting was found that meets the limits{how}. The closest gives {missed}."
+    if len(goal.aims) == 2 and len(found) > 1:
+        first, second = (
+            f"{title(aim.name)} goes from {_value(best[aim.name])} to {_value(found[aim.name].iloc[-1])}"
+            for aim in goal.aims
+        )
+        return f"Along the front, {first} while {second}. Neither can improve unless the other gets worse."
+    lead = "The two aims do not conflict. One setting is best for both" if len(goal.aims) == 2 else "Best setting"
+    reading = f"{lead}: {'; '.join(_stated(best, name, title) for name in named)}."
+    for aim in goal.aims:
+        if aim.direction == "target" and _misses(best, aim):
+            reading += f" That is the closest found to the target of {number(aim.target)}."
+    return reading
+
+
+def settings_figure(found: pd.DataFrame, goal: Goal, outputs: Sequence[str], title: Titles = str) -> go.Figure:
+    """Each output's prediction and interval at each setting, against its limits."""
+    figure = new_figure(height=90 + 24 * len(found))
+    figure.set_subplots(1, len(outputs), shared_yaxes=True, horizontal_spacing=0.05)
+    names = pd.Series([f"Setting {position + 1}" for position in range(len(found))])
+    for panel, output in enumerate(outputs, 1):
+        _add_dots(figure, found, found[output], names, {"error_x": output}, panel)
+        _mark_limits(partial(figure.add_vline, row=1, col=panel), goal, output)
+        figure.update_xaxes(title=wrapped(title(output), 90 // len(outputs)), zeroline=False, col=panel)
+    return figure.update_yaxes(type="category", categoryarray=names[::-1], automargin=True)
+
+
+def settings_table(found: pd.DataFrame, names: Sequence[str], title: Titles = str) -> pd.DataFrame:
+    """A column for each setting, which stays readable with many inputs."""
+    settings = enumerate(found.to_dict("records"), 1)
+    cells = {f"Setting {position}": [_cell(setting, name) for name in names] for position, setting in settings}
+    return pd.DataFrame(cells, index=[title(name) for name in names])
+
+
+def front_figure(found: pd.DataFrame, goal: Goal, title: Titles = str) -> go.Figure:
+    across, up = (aim.name for aim in goal.aims)
+    figure = new_figure(height=320, xaxis_title=literal(title(across)), yaxis_title=wrapped(title(up), 36))
+    line = {"color": translucent(PALETTE[0], 0.5), "width": 2}
+    figure.add_scatter(x=found[across], y=found[up], mode="lines", line=line, showlegend=False, hoverinfo="skip")
+    _add_dots(figure, found, found[across], found[up], {"error_x": across, "error_y": up})
+    _mark_limits(figure.add_vline, goal, across)
+    _mark_limits(figure.add_hline, goal, up, "top left")
+    return figure
+
+
+def _add_dots(
+    figure: go.Figure, found: pd.DataFrame, x: pd.Series, y: pd.Series, bars: dict[str, str], panel: int = 1
+) -> None:
+    doubtful = (found[WARNING] != "").to_numpy()
+    kinds = [
+        (~doubtful, "Near the runs", PALETTE[0], "circle"),
+        (doubtful, "Flagged: check with a real run", PALETTE[1], "diamond"),
+    ]
+    for rows, name, colour, symbol in kinds:
+        if rows.any():
+            figure.add_scatter(
+                x=x[rows],
+                y=y[rows],
+                mode="markers",
+                name=name,
+                marker={"color": colour, "size": 11, "symbol": symbol},
+                customdata=np.flatnonzero(rows) + 1,
+                hovertemplate="Setting %{customdata}<br>%{x}, %{y}<extra></extra>",
+                showlegend=bool(doubtful.any()) and panel == 1,
+                legendgroup=name,
+                xaxis=f"x{panel}",
+                yaxis=f"y{panel}",
+                **{axis: _error_bars(found[rows], column, colour) for axis, column in bars.items()},
+            )
+
+
+def _error_bars(found: pd.DataFrame, name: str, colour: str) -> dict[str, Any] | None:
+    _, lower, upper = prediction_columns(name)
+    if lower not in found:
+        return None
+    spans = {"array": found[upper] - found[name], "arrayminus": found[name] - found[lower]}
+    return spans | {"color": translucent(colour, 0.7), "thickness": 2, "width": 4}
+
+
+def _mark_limits(add_line: Callable[..., object], goal: Goal, name: str, side: str = "top") -> None:
+    marks = [(end, "limit") for end in goal.limits.get(name, ()) if end is not None and np.isfinite(end)]
+    marks += [(aim.target, "target") for aim in goal.aims if aim.name == name and aim.direction == "target"]
+    for value, text in marks:
+        add_line(
+            value, line={"dash": "dash", "color": GREY, "width": 2}, annotation_text=text, annotation_position=side
+        )
+
+
+def _value(value: Any) -> str:
+    return number(value) if isinstance(value, float) else str(value)
+
+
+def _cell(setting: Mapping[Any, Any], name: str) -> str:
+    _, lower, upper = prediction_columns(name)
+    if lower not in setting:
+        return _value(setting[name])
+    # Enough digits to tell the interval's ends apart, and no more than it deserves.
+    size, width = abs(setting[name]), setting[upper] - setting[lower]
+    digits = int(np.clip(2 + np.log10(size / width), 3, 8)) if size and width else 3
+    return "{} ({} to {})".format(*(number(setting[column], digits) for column in (name, lower, upper)))
+
+
+def _stated(setting: Mapping[Any, Any], name: str, title: Titles) -> str:
+    return f"{title(name)} = {_cell(setting, name)}"
+
+
+def _misses(setting: Mapping[Any, Any], aim: Aim) -> bool:
+    return abs(setting[aim.name] - aim.target) > 1e-3 * abs(aim.target) + 1e-9 * (aim.target == 0)
+
+
+def share_text(share: float) -> str:
+    if 0 < share < 1e-4:
+        return f"about 1 part in {float(f'{1 / share:.1g}'):,.0f}"
+    return f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"
+
+
+def match_reading(match: Match, title: Titles = str) -> str:
+    if match.plausible.empty:
+        return (
+            f"No plausible setting was found: the closest misses an observation by {match.closest.iloc[0, -1]:.3g} "
+            f"standard deviations, and the cutoff is {match.cutoff:g}. Check the values and their uncertainty, or "
+            "widen the ranges. Otherwise the simulator cannot produce what was observed."
+        )
+    if match.share == 1:
+        return "Nothing is ruled out: every setting fits the observations, given their uncertainty and the emulator's."
+    reading = f"The observations leave {share_text(match.share)} of the space plausible."
+    shares = match.remaining["share"].sort_values(kind="stable")
+    narrowed = [title(name) for name in shares.index[shares < NARROWED]]
+    if narrowed:
+        return f"{reading} They narrow {listing(narrowed)}."
+    return f"{reading} They rule out combinations of inputs, but hardly narrow any one input's range."
+
+
+def remaining_text(match: Match, each: Input) -> str:
+    left = match.remaining.loc[each.name]
+    if each.levels:
+        return ", ".join(map(str, left["levels"]))
+    whole = left["share"] > 0.99 and not each.fixed
+    ends = (each.low, each.high) if whole else (left["low"], left["high"])
+    return " to ".join(dict.fromkeys(value_text(each, end) for end in ends)) + " (all)" * bool(whole)
+
+
+def pairs_figure(match: Match, names: Sequence[str], title: Titles = str) -> go.Figure:
+    """The plausible settings for each pair of inputs, under each input's histogram. Axes span the whole ranges."""
+    space = Space(tuple(match.space[name] for name in names))
+    coded = space.encode(match.plausible.iloc[:, :-1])
+    dots = coded[pick(np.ones(len(coded), dtype=bool), MAX_DOTS, seed=0)]
+    stepped = [each.kind != "number" for each in space]
+    dots = dots + np.random.default_rng(0).uniform(-0.3, 0.3, dots.shape) * stepped  # so that equal values show
+
+    size = len(space)
+    figure = new_figure(height=max(320, 110 * size + 70), showlegend=False)
+    cells = [(row, column) for row in range(size) for column in range(row + 1)]
+    for panel, (row, column) in enumerate(cells, 1):
+        suffix = "" if panel == 1 else str(panel)
+        axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+        across = _pair_axis(space.inputs[column], title, labelled=row == size - 1, width=54 // size)
+        if row == column:
+            up: dict[str, Any] = {"visible": False}
+            across |= {"mirror": False}
+            figure.add_trace(_histogram(space.inputs[column], coded[:, column]).update(axes))
+        else:
+            up = _pair_axis(space.inputs[row], title, labelled=column == 0, width=14)
+            marker = {"size": 4, "color": translucent(PALETTE[0], 0.5)}
+            figure.add_scatter(x=dots[:, column], y=dots[:, row], mode="markers", marker=marker, name="", **axes)
+        figure.layout[f"xaxis{suffix}"] = across | {"anchor": axes["yaxis"], "domain": _domain(column, size)}
+        figure.layout[f"yaxis{suffix}"] = up | {"anchor": axes["xaxis"], "domain": _domain(size - 1 - row, size)}
+    return figure
+
+
+def _domain(position: int, size: int) -> tuple[float, float]:
+    return (position + 0.04) / size, (position + 0.96) / size
+
+
+def _pair_axis(each: Input, title: Titles, labelled: bool, width: int) -> dict[str, Any]:
+    grid = np.array(each.allowed) if each.levels else np.unique(np.linspace(each.low, each.high, 6).round())
+    span = padded(each.low, each.high) if each.kind == "number" else (each.low - 0.5, each.high + 0.5)
+    axis = input_axis(each, grid, wrapped(title(each.name), width, lines=3) if labelled else "")
+    frame = {"showline": True, "mirror": True, "linecolor": translucent(GREY, 0.5), "showgrid": False}
+    return axis | frame | {"range": span, "showticklabels": labelled, "nticks": 4, "automargin": True}
+
+
+def _histogram(each: Input, codes: np.ndarray) -> go.Bar:
+    if each.kind == "number":
+        edges = np.linspace(*padded(each.low, each.high, float(each.fixed)), BINS + 1)
+    else:  # bins of equally many whole values
+        step = 1 if each.levels else np.ceil((each.high - each.low + 1) / BINS)
+        edges = np.append(np.arange(each.low - 0.5, each.high, step), each.high + 0.5)
+    counts = np.histogram(codes, edges)[0]
+    return go.Bar(
+        x=(edges[:-1] + edges[1:]) / 2,
+        y=counts / np.diff(edges),  # the last bin may be narrower
+        width=0.94 * np.diff(edges),
+        customdata=counts / counts.sum(),
+        marker_color=PALETTE[0],
+        hovertemplate="%{customdata:.0%} of the plausible settings<extra></extra>",
+    )
