@@ -1,5 +1,6 @@
 """Decide what each column holds, and convert it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,9 +13,9 @@ import pyarrow.compute as pc
 from pandas.api import types
 
 from superlearner.errors import InputError
-from superlearner.tables.labels import kind_of_words, read_flags, read_labels, without_gaps
+from superlearner.tables.labels import kind_of_words, read_flags, read_labels
 from superlearner.tables.numerals import Numerals, read_numerals
-from superlearner.tables.spellings import FAILURE, FORMULA_START, matches
+from superlearner.tables.spellings import FAILURE, FORMULA_START, Text, in_one_piece, matches, without_gaps
 from superlearner.tables.table import AmbiguityError, Table
 from superlearner.tables.wording import counted, joined, listed, quoted
 
@@ -23,7 +24,7 @@ from superlearner.tables.wording import counted, joined, listed, quoted
 class Cells:
     """A column as it was written."""
 
-    text: pa.Array
+    text: Text
     stored: np.ndarray | None = None  # the cells that were stored as numbers, which need no reading; NaN elsewhere
 
     @classmethod
@@ -84,8 +85,7 @@ def as_column(values: pd.Series) -> Cells | pd.Series:
         return values.astype(np.float64)
     if values.dtype == object:
         return Cells.from_objects(values.where(values.notna(), None))
-    text = pa.array(values.astype("str"), pa.string())
-    return Cells(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text)
+    return Cells(pa.array(values.astype("str"), pa.string()))
 
 
 def interpret(
@@ -117,7 +117,7 @@ def interpret(
             notes.strays(name, column.text, numerals.words, "numbers")
             values = pd.Series(numerals.values, copy=False)
         else:
-            values = _as_words(name, without_gaps(column.text), notes)
+            values = _as_words(name, in_one_piece(without_gaps(column.text)), notes)
         if values.dtype == np.float64 and (infinite := np.isinf(values.to_numpy())).any():
             notes.own.append(f"{quoted(name)} is infinite in {notes.rows(np.flatnonzero(infinite))}: read as missing.")
             values = values.mask(infinite)
@@ -147,9 +147,10 @@ def _as_numbers(cells: Cells) -> Numerals | None:
     return numerals if len(present) and (rare or measured) else None
 
 
-def _has_no_digits(text: pa.Array) -> bool:
+def _has_no_digits(text: Text) -> bool:
     """Spares a long column of labels the search for numbers."""
-    return not matches(text.slice(0, 100), r".*\d.*").any() and not matches(pc.unique(text), r".*\d.*").any()
+    starts_with_digits = re.search(r"\d", "".join(text[:20].drop_null().to_pylist()))
+    return not starts_with_digits and not matches(pc.unique(text), r".*\d.*").any()
 
 
 def _decimal_mark(name: str, cells: Cells, numerals: Numerals, file_marks: set[str], separator: str) -> str:

@@ -10,22 +10,23 @@ import pyarrow.csv
 
 from superlearner.errors import InputError
 from superlearner.tables.grid import Grid
-from superlearner.tables.limits import check_size
+from superlearner.tables.limits import check_size, count_lines
 from superlearner.tables.separators import SEPARATORS, SPACES, WIDE_GAPS, find_separator, split_line
 from superlearner.tables.wording import CHECK_SAVED, NOT_A_TABLE, SAVE_AGAIN
 
 # Left to choose among all encodings, the detector misreads short Western headers such as 'T (°C)'.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 SAMPLE_BYTES = 2**18
+BLOCK_BYTES = 2**22
 _CONTROL = re.compile("[\0-\x08\x0e-\x19\x1c-\x1f]")
 _DOCUMENT = re.compile(r'\s*(<[?!]|<html|<table|\[?\s*\{\s*"|%PDF|\{\\rtf)', re.IGNORECASE)
 
 
 def read_text(data: bytes, encoding: str | None = None) -> Grid:
     data, notes = _as_utf8(data.removesuffix(b"\x1a"), encoding)  # the end-of-file mark of DOS
-    head, middle = (data[start : start + SAMPLE_BYTES].decode(errors="ignore") for start in (0, len(data) // 2))
+    head, middle = (data[start : start + SAMPLE_BYTES].decode("utf-8-sig", "ignore") for start in (0, len(data) // 2))
     _check_is_text(data, head[:10_000])
-    line_count = 1 + int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n" if "\n" in head else "\r")))
+    line_count = count_lines(data, "\n" if "\n" in head else "\r")
     check_size(lines=line_count)
     _, separator, width = find_separator(head, middle)
     check_size(columns=width)
@@ -49,13 +50,13 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     if not found:
         raise InputError(f"It is a binary file, not a table. {NOT_A_TABLE}")
     try:
-        text = data.decode(found, errors="replace")
+        name = codecs.lookup(found).name
+        if encoding or name not in ("ascii", "utf-8", "utf-8-sig"):  # Arrow reads these as they are
+            data = data.decode(name, errors="replace").encode(errors="replace")
     except (LookupError, UnicodeError):
         raise InputError(f"'{encoding}' is not a text encoding. Try one such as utf-8, cp1250 or cp1251.") from None
-    notes = []
-    if not encoding and codecs.lookup(found).name == "cp1252":
-        notes.append("Read as Western European (Windows-1252) text. If letters look wrong, choose another encoding.")
-    return text.lstrip("\ufeff").encode(errors="replace"), notes
+    note = "Read as Western European (Windows-1252) text. If letters look wrong, choose another encoding."
+    return data, [note] if name == "cp1252" and not encoding else []
 
 
 def _check_is_text(data: bytes, start: str) -> None:
@@ -71,7 +72,7 @@ def _check_is_text(data: bytes, start: str) -> None:
 
 def _split(data: bytes, separator: str, width: int) -> Grid:
     if separator == SPACES:
-        data = _single_spaced(data)
+        data = _single_spaced(data.removeprefix(codecs.BOM_UTF8))
     elif separator == WIDE_GAPS:
         data = re.sub(rb"[ \t]{2,}", b"\t", b"\n".join(line.strip() for line in data.splitlines()))
     elif (spaced := separator.encode() + b' "') in data[:SAMPLE_BYTES]:
@@ -87,14 +88,19 @@ def _split(data: bytes, separator: str, width: int) -> Grid:
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**22),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
             pyarrow.csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=keep_ragged
+                delimiter=delimiter,
+                newlines_in_values=b'"' in data,
+                ignore_empty_lines=False,
+                invalid_row_handler=keep_ragged,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
-        raise InputError(f"It has a line of megabytes, or a quotation mark that never closes. {NOT_A_TABLE}") from None
+        raise InputError(
+            f"It has damaged text, a line of megabytes, or a quotation mark that never closes. {NOT_A_TABLE}"
+        ) from None
     lines = np.delete(np.arange(1, table.num_rows + len(ragged) + 1), np.array(list(ragged), dtype=int) - 1)
     return Grid(table.columns, lines, ragged, separator=SPACES if separator == WIDE_GAPS else separator)
 

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from superlearner.errors import InputError
-from superlearner.tables.limits import check_size
+from superlearner.tables.limits import check_size, count_lines
 from superlearner.tables.table import AmbiguityError, Upload
 from superlearner.tables.wording import SAVE_AGAIN, listed, quoted
 
@@ -125,6 +125,6 @@ def _read_within_limits(stream: Any) -> bytes:
     unpacked, lines = io.BytesIO(), 0
     while block := stream.read(2**22):
         unpacked.write(block)
-        lines += block.count(b"\n")
+        lines += count_lines(block)
         check_size(size=unpacked.tell(), lines=lines)
     return unpacked.getvalue()

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from superlearner.tables.columns import Cells
-from superlearner.tables.spellings import Text
+from superlearner.tables.spellings import Text, in_one_piece
 from superlearner.tables.wording import quoted
 
 
@@ -48,15 +48,11 @@ class Grid:
             rows = [self.ragged[line] + [""] * (self.width - len(self.ragged[line])) for line in extra]
             order = np.argsort(np.r_[self.lines[positions], extra])
             texts = [
-                pa.concat_arrays([_whole(column.take(positions)), pa.array([row[j] for row in rows])]).take(order)
+                pa.concat_arrays([in_one_piece(column.take(positions)), pa.array([row[j] for row in rows])]).take(order)
                 for j, column in enumerate(self.columns)
             ]
         elif positions[-1] - positions[0] + 1 == len(positions):
             texts = [column.slice(positions[0], len(positions)) for column in self.columns]
         else:
             texts = [column.take(positions) for column in self.columns]
-        return [Cells(_whole(text), self.stored[j][positions] if self.stored else None) for j, text in enumerate(texts)]
-
-
-def _whole(text: Text) -> pa.Array:
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+        return [Cells(text, self.stored[j][positions] if self.stored else None) for j, text in enumerate(texts)]

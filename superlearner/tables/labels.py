@@ -7,14 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from superlearner.tables.spellings import DATE, GAPS, LONG_FLAGS, SHORT_FLAGS, is_value, is_word, loose, matches, plain
+from superlearner.tables.spellings import DATE, LONG_FLAGS, SHORT_FLAGS, is_value, is_word, loose, matches, plain
 
 FEW_LABELS = 12
-
-
-def without_gaps(text: pa.Array) -> pa.Array:
-    text = pc.utf8_trim_whitespace(text)
-    return pc.if_else(pc.is_in(text, pa.array(GAPS)), None, text)
 
 
 def kind_of_words(text: pa.Array) -> str:

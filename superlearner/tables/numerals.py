@@ -1,18 +1,31 @@
 """Turn a column of text into numbers, exactly, and gather the evidence on its decimal mark."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from superlearner.tables.spellings import GAPS, GROUPING, INFINITY, NO_NUMBER, matches
+from superlearner.tables.spellings import (
+    GROUPING,
+    INFINITY,
+    NO_NUMBER,
+    Text,
+    chunks_of,
+    in_one_piece,
+    matches,
+    without_gaps,
+)
 
 PROBE = 100
 EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 is a little over one, or over a thousand
 _EXPONENT = r"(e[+-]?\d+)?"
 _UNIT = r"(?P<unit> [\pL°µ%][\pL°µ/²³^·]*\d?|[\pL°µ][\pL/²³]+|°| ?[$€£])"
-_TO_ARROW = bytes.maketrans(b",dD", b".ee")
+_PLAIN_LINES = re.compile(r"((?>[+-]?(\d+[.,]?\d*|[.,]\d+)([ed][+-]?\d+)?|nan)\n)+", re.IGNORECASE | re.ASCII)
+_EITHER_WAY_LINE = re.compile(f"^{EITHER_WAY}$", re.MULTILINE)
+_TRANSLATED = {",": "decimal commas", "d": "Fortran exponents", "D": "Fortran exponents"}
 # (sign in the cell, pattern, replacement, what to tell the user)
 _RESPELLINGS = (
     ("[−–]", "[−–]", "-", ""),
@@ -47,47 +60,53 @@ class Numerals:
                 self.conversions.add("decimal commas")
 
 
-def read_numerals(text: pa.Array) -> Numerals:
+def read_numerals(text: Text) -> Numerals:
     numerals = _read_regular(text)
     if numerals is None:
-        text = pc.utf8_trim_whitespace(text)
-        text = pc.if_else(pc.is_in(text, pa.array(GAPS)), None, text)
-        numerals = _read_regular(text) or _read_irregular(text)
+        text = without_gaps(text)
+        numerals = _read_regular(text) or _read_irregular(in_one_piece(text))
     return numerals
 
 
-def _read_regular(text: pa.Array) -> Numerals | None:
-    """The fast path, for a column that is all plain numbers and whose first cells prove its decimal mark."""
-    head = text.slice(0, PROBE).drop_null()
-    if not matches(head, r"[+-]?(\d+[.,]?\d*|[.,]\d+)([ed][+-]?\d+)?|nan|-?inf").all():
+def _read_regular(text: Text) -> Numerals | None:
+    """The fast path, for a column that is all plain numbers written as its first cells are."""
+    head = "\n".join(text[:PROBE].drop_null().to_pylist()) + "\n"
+    if not _PLAIN_LINES.fullmatch(head):
         return None
-    validity, offsets, data = text.buffers()
-    first, last = np.frombuffer(offsets, dtype=np.int32)[[text.offset, text.offset + len(text)]]
-    raw = data[:last].to_pybytes() if data else b""
-    signs = {sign for sign in ".,dDeEn" if raw.find(sign.encode(), first) >= 0}
-    marks = signs & {".", ","}
-    if len(marks) > 1 or (marks and not (matches(head, ".*[.,].*") & ~matches(head, EITHER_WAY)).any()):
-        return None
-    conversions = {"decimal commas"} if "," in signs else set()
-    if signs & {"d", "D"}:
-        conversions.add("Fortran exponents")
+    marks = set(head) & {".", ","}
+    if not set(head) & set(".,eEdDnN") and not text.null_count:
+        return _try_cast(chunks_of(pc.ascii_ltrim(text, "+") if "+" in head else text), pa.int64(), marks, set())
+    if len(marks) != 1 or not set(_EITHER_WAY_LINE.sub("", head)) & marks:
+        return None  # the decimal mark is not proved
+    conversions = {conversion for sign, conversion in _TRANSLATED.items() if sign in head}
+    chunks = chunks_of(text)
     if conversions:
-        buffers = [validity, offsets, pa.py_buffer(raw.translate(_TO_ARROW))]
-        text = pa.Array.from_buffers(text.type, len(text), buffers, offset=text.offset)
+        table = bytes.maketrans(b",.dD", b".?ee") if "," in marks else bytes.maketrans(b"dD", b"ee")
+        return _try_cast((_translated(chunk, table) for chunk in chunks), pa.float64(), marks, conversions)
+    return _try_cast(chunks, pa.float64(), marks, conversions)
+
+
+def _try_cast(chunks: Iterable[pa.Array], kind: pa.DataType, marks: set[str], conversions: set[str]) -> Numerals | None:
     try:
-        values = _floats(text)
-        if not signs and not text.null_count and np.abs(values).max(initial=0) < 2**63:
-            small = np.abs(values).max(initial=0) < 2**53
-            values = values.astype(np.int64) if small else pc.utf8_ltrim(text, "+").cast(pa.int64()).to_numpy().copy()
+        values = np.concatenate([chunk.cast(kind).to_numpy(zero_copy_only=False) for chunk in chunks])
     except pa.ArrowInvalid:
         return None
     return Numerals(values, np.empty(0, dtype=int), marks, conversions)
+
+
+def _translated(text: pa.Array, table: bytes) -> pa.Array:
+    """Swap single characters in Arrow's buffer, which is several times faster than replacing them cell by cell."""
+    validity, offsets, data = text.buffers()
+    swapped = pa.py_buffer(data.to_pybytes().translate(table))
+    return pa.Array.from_buffers(text.type, len(text), [validity, offsets, swapped], offset=text.offset)
 
 
 def _read_irregular(text: pa.Array) -> Numerals:
     result = Numerals(np.full(len(text), np.nan), np.empty(0, dtype=int))
     left = np.flatnonzero(text.is_valid())
     left = left[~_read_marked(text.take(left), left, result)]
+    if not len(left):
+        return result
     left = left[~matches(text.take(left), NO_NUMBER)]
     infinite = matches(text.take(left), INFINITY)
     result.values[left[infinite]] = np.inf
@@ -118,6 +137,8 @@ def _read_marked(text: pa.Array, positions: np.ndarray, result: Numerals, shift:
     result.values[positions[read]] = _floats(text.filter(read), shift)
     either_way = matches(text, EITHER_WAY)
     for mark, other in (".,", ",."):
+        if read.all():
+            break
         simple = matches(text, rf"[+-]?(\d+[{mark}]\d*|[{mark}]\d+){_EXPONENT}")
         grouped = (
             matches(text, rf"[+-]?[1-9]\d{{0,2}}([{other}]\d{{2,3}})*[{other}]\d{{3}}([{mark}]\d*)?") & ~either_way

@@ -39,7 +39,7 @@ class Profile:
 
 
 def profile_of(grid: Grid) -> Profile:
-    filled = _any_cell(grid, range(grid.width), lambda text: pc.not_equal(pc.utf8_trim_whitespace(text), ""))
+    filled = _any_cell(grid, range(grid.width), _are_filled)
     positions = np.flatnonzero(filled)
     positions = positions[np.linspace(0, len(positions) - 1, min(len(positions), SAMPLE_ROWS)).astype(int)]
     sample = pc.utf8_trim_whitespace(pa.concat_arrays([_cells_at(column, positions) for column in grid.columns]))
@@ -74,11 +74,18 @@ def profile_of(grid: Grid) -> Profile:
     )
 
 
+def _are_filled(text: Text) -> np.ndarray:
+    # Blank cells and comments sort before '&', so only those few need a closer look.
+    filled = np.array(pc.greater(text, "&"))
+    filled[~filled] = ~matches(_cells_at(text, np.flatnonzero(~filled)), r"[\s\pZ]*")
+    return filled
+
+
 def _marked(text: Text) -> np.ndarray:
     """Which cells start like a comment."""
-    text = pc.utf8_trim_whitespace(text)
-    marked = np.any([np.asarray(pc.starts_with(text, mark)) for mark in COMMENT_MARKS], axis=0).astype(bool)
-    marked[marked] = ~matches(_cells_at(text, np.flatnonzero(marked)), NO_NUMBER)
+    marked = np.array(pc.or_(pc.less(text, "&"), pc.starts_with(text, "//")))
+    cells = pc.utf8_trim_whitespace(_cells_at(text, np.flatnonzero(marked)))
+    marked[marked] = matches(cells, f"(?s)({'|'.join(COMMENT_MARKS)}).*") & ~matches(cells, NO_NUMBER)
     return marked
 
 
@@ -88,12 +95,13 @@ def _merged(lines: np.ndarray, more: list[int]) -> np.ndarray:
 
 def _cells_at(column: Text, positions: np.ndarray) -> pa.Array:
     """Like `take`, which would first join all the chunks of a long column."""
-    if isinstance(column, pa.Array):
-        return column.take(positions)
-    starts = np.cumsum([0, *map(len, column.chunks)])
-    parts = np.split(positions, np.searchsorted(positions, starts[1:-1]))
-    taken = [chunk.take(part - start) for chunk, part, start in zip(column.chunks, parts, starts, strict=False)]
-    return pa.concat_arrays([pa.array([], pa.string()), *taken])
+    taken, start = [pa.array([], pa.string())], 0
+    for chunk in chunks_of(column):
+        low, high = positions.searchsorted([start, start + len(chunk)])
+        if high > low:
+            taken.append(chunk.take(positions[low:high] - start))
+        start += len(chunk)
+    return pa.concat_arrays(taken)
 
 
 def _any_cell(grid: Grid, columns: Iterable[int], test: Callable[[Text], Any]) -> np.ndarray:

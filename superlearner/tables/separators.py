@@ -12,7 +12,7 @@ SPACES, WIDE_GAPS, ONE_COLUMN = " ", "  ", "\x1f"
 # In order of preference when two split a file equally well.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACES: "spaces", WIDE_GAPS: "spaces"}
 SAMPLE_LINES = 50
-SAMPLE_CELLS = 50  # of each line
+SAMPLE_CELLS = 30  # of each line
 WITHOUT_NAMES = 0.6  # how much a split counts for if no row of names has as many cells
 _UNIT_AFTER = re.compile(r"(?<=\d) [^\d\s,;|]+$")
 
@@ -26,7 +26,9 @@ class Split(NamedTuple):
 def find_separator(head: str, middle: str) -> Split:
     """Judge by text from the start of a file and from its middle, which a long title does not reach."""
     sample = _first_lines(head) + _first_lines(middle)[1:-1]
-    splits = [_try_separator(sample, separator) for separator in [*SEPARATORS, ONE_COLUMN]]
+    text = "\n".join(sample)
+    present = [each for each in SEPARATORS if each in text or (each.isspace() and "\t" in text)]
+    splits = [_try_separator(sample, separator) for separator in [*present, ONE_COLUMN]]
     return max(splits, key=lambda split: split.score)
 
 
@@ -63,14 +65,15 @@ def _try_separator(sample: list[str], separator: str) -> Split:
         cells = split_line(line, separator)
         if len(cells) == 1 and separator != ONE_COLUMN:
             continue
-        judged = [_UNIT_AFTER.sub("", cell.strip()) for cell in cells[:SAMPLE_CELLS]]
+        written = [cell.strip() for cell in cells[:SAMPLE_CELLS]]
+        judged = [_UNIT_AFTER.sub("", cell) if " " in cell else cell for cell in written]
         values = list(filter(is_value, judged))
         if 2 * len(values) < max(1, sum(map(bool, judged))):
             wordy[len(cells) - (judged[0] in ("#", "%") and separator == SPACES)] += 1
         if values:
+            # Numbers count for little in a remark such as 'seed = 42', and for a shade less before a unit.
             is_remark = is_comment(judged[0]) or any(cell.endswith(("=", ":")) for cell in judged)
-            has_units = judged != [cell.strip() for cell in cells[:SAMPLE_CELLS]]
-            weight = (1 if is_remark else 18 if has_units else 20) * len(cells) // len(judged)
+            weight = (1 if is_remark else 20 if judged == written else 18) * len(cells) // len(judged)
             digits[len(cells)] += weight * len(re.sub(r"\W", "", "".join(values)))
     if not digits:  # a table of words, where spaces are more likely to be inside the cells
         width, lines = wordy.most_common(1)[0] if wordy else (1, 0)

@@ -69,6 +69,21 @@ def matches(text: Text, pattern: str) -> np.ndarray:
     return found.fill_null(False).to_numpy(zero_copy_only=False)
 
 
+def without_gaps(text: Text) -> Text:
+    """Trimmed, with null for the missing cells."""
+    text = pc.utf8_trim_whitespace(text)
+    is_gap = pc.is_in(text, pa.array(GAPS))
+    return pc.if_else(is_gap, None, text) if pc.any(is_gap).as_py() else text
+
+
+def chunks_of(text: Text) -> list[pa.Array]:
+    return text.chunks if isinstance(text, pa.ChunkedArray) else [text]
+
+
+def in_one_piece(text: Text) -> pa.Array:
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+
+
 def are_values(text: Text) -> np.ndarray:
     return matches(text, rf"\s*(?:{_VALUE.pattern})\s*")
 
