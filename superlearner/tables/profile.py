@@ -14,6 +14,7 @@ from superlearner.tables.spellings import (
     NO_NUMBER,
     Text,
     are_values,
+    chunks_of,
     is_comment,
     is_value,
     matches,

@@ -71,7 +71,7 @@ def _try_separator(sample: list[str], separator: str) -> Split:
         if 2 * len(values) < max(1, sum(map(bool, judged))):
             wordy[len(cells) - (judged[0] in ("#", "%") and separator == SPACES)] += 1
         if values:
-            # Numbers count for little in a remark such as 'seed = 42', and for a shade less before a unit.
+            # Numbers count for little in a remark such as 'seed = 42', and a shade less before a unit.
             is_remark = is_comment(judged[0]) or any(cell.endswith(("=", ":")) for cell in judged)
             weight = (1 if is_remark else 20 if judged == written else 18) * len(cells) // len(judged)
             digits[len(cells)] += weight * len(re.sub(r"\W", "", "".join(values)))
