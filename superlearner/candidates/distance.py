@@ -20,5 +20,6 @@ def fit_svr(task: Task, cost: float, epsilon: float) -> Model:
     fitted = SVR(C=cost, epsilon=epsilon, gamma=1.0, max_iter=200_000).fit(task.X * rate, task.y, task.weight)
     if not len(fitted.support_):
         return Model(offset=task.mean)
-    kernel = Kernel(task.X[fitted.support_], np.full(task.X.shape[1], rate), fitted.dual_coef_[0])
+    axes = rate * np.eye(task.X.shape[1])
+    kernel = Kernel("gaussian", np.ones(1), axes, fitted.support_vectors_, fitted.dual_coef_[0])
     return Model((kernel,), float(fitted.intercept_[0]), plain_link(task))

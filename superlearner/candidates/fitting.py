@@ -48,6 +48,7 @@ def fit_candidate(
         int(rng.integers(2**31)),
         -centre / scale,
         -y_centre / y_scale,
+        y_scale,
     )
     with _thread_pools().limit(limits=1):
         model = choice.candidate.factory(task, **choice.all_settings)

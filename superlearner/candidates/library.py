@@ -2,8 +2,11 @@
 
 from functools import partial
 
-from superlearner.candidates import distance, gp, linear, networks, trees
+from superlearner.candidates import distance, generalised, linear, networks, processes, trees
+from superlearner.candidates.gp.parameters import KERNELS
 from superlearner.candidates.records import Candidate, Setting
+
+_FAMILY = Setting("family", "Family (binomial for a yes/no output)", "gaussian", options=generalised.FAMILIES)
 
 
 def _boosting(count: int, rate: float) -> tuple[Setting, ...]:
@@ -23,6 +26,35 @@ def _network(key: str, label: str, description: str, activation: str, layers: tu
             Setting("passes", "Passes over the rows", 200, 10, 2000),
         ),
         most_features=200,
+    )
+
+
+def _process(
+    key: str,
+    label: str,
+    description: str,
+    kernel: str = "multiscale",
+    components: int = 2,
+    directions: int = 0,
+    warps: str = "flexible",
+) -> Candidate:
+    return Candidate(
+        key,
+        label,
+        description,
+        processes.fit_process,
+        processes.process_seconds,
+        (
+            Setting("kernel", "Kernel", kernel, options=tuple(KERNELS)),
+            Setting("components", "Kernels added together", components, 1, 4),
+            Setting("directions", "Learned combinations of inputs", directions, 0, 8),
+            Setting("warps", "Warps of the inputs and output", warps, options=tuple(processes.WARPS)),
+            Setting("effort", "Tuning effort", 1.0, 0.1, 5),
+            Setting("centres", "Centres on a large table", 1500, 50, 3000),
+        ),
+        scaler="none",
+        most_rows=20_000,
+        most_features=60,
     )
 
 
@@ -70,6 +102,34 @@ _CANDIDATES = (
         (Setting("degree", "Degree", 2, 1, 5),),
         most_rows=30_000,
         most_features=200,
+    ),
+    Candidate(
+        "glm",
+        "GLM",
+        "A generalised linear model: Gaussian, Poisson, gamma or binomial.",
+        generalised.fit_glm,
+        lambda rows, features, **_: 5e-3 + rows * (1e-6 + 1e-7 * features + 1e-9 * features**2),
+        (_FAMILY,),
+        pools_replicates=False,
+        most_rows=100_000,
+        most_features=100,
+    ),
+    Candidate(
+        "stepwise",
+        "Stepwise",
+        "A generalised linear model that keeps only the inputs and products that improve its AIC.",
+        generalised.fit_stepwise,
+        lambda rows, features, order_interaction, **_: (
+            (2e-3 + 2e-6 * rows) * min(features ** (order_interaction + 1), generalised.MOST_TERMS)
+        ),
+        (
+            _FAMILY,
+            Setting("selection", "Direction", "backward", options=("backward", "forward")),
+            Setting("order_interaction", "Order of interactions (1 adds pairs)", 1, 0, 3),
+        ),
+        pools_replicates=False,
+        most_rows=20_000,
+        most_features=generalised.MOST_TERMS,
     ),
     Candidate(
         "neighbours",
@@ -126,14 +186,24 @@ _CANDIDATES = (
     ),
     _network("tanh_network", "Tanh network", "A neural network with smooth, saturating units.", "tanh", (32, 32)),
     _network("relu_network", "ReLU network", "A neural network of flat pieces; good at kinks.", "relu", (64, 64)),
-    Candidate(
+    _process(
         "gp",
         "Gaussian process",
-        "A smooth surface with a length scale for each input: usually the best on simulator runs.",
-        gp.fit_gp,
-        lambda rows, features: 0.2,
-        most_rows=2000,
-        most_features=60,
+        "A smooth surface that learns a length scale and a warp for each input: excellent on simulator runs.",
+    ),
+    _process(
+        "gp_rotated",
+        "Rotated GP",
+        "A Gaussian process that also learns which combinations of the inputs matter.",
+        directions=3,
+    ),
+    _process(
+        "gp_matern",
+        "Matérn GP",
+        "The textbook Gaussian process: a Matérn 5/2 kernel with a length scale for each input.",
+        kernel="matern52",
+        components=1,
+        warps="none",
     ),
 )
 LIBRARY: dict[str, Candidate] = {candidate.key: candidate for candidate in _CANDIDATES}

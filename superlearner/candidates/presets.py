@@ -24,7 +24,9 @@ def preset(name: str, shape: Shape) -> Preset:
 
 
 def _recommended(shape: Shape) -> Preset:
-    return Preset(tuple(map(Choice, ("mean", "linear", "lightgbm", "gp"))), "convex", 5 if shape.rows < 5000 else 3)
+    return Preset(
+        tuple(map(Choice, ("mean", "linear", "lightgbm", "gp", "gp_rotated"))), "convex", 5 if shape.rows < 5000 else 3
+    )
 
 
 def _quick(shape: Shape) -> Preset:

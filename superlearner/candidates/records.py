@@ -35,6 +35,7 @@ class Task:
     seed: int
     x_zero: np.ndarray  # where each input's own zero lies after scaling
     y_zero: float
+    y_unit: float  # the size, in the output's own units, of one unit of y
 
     @property
     def mean(self) -> float:

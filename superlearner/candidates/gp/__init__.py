@@ -1,0 +1,1 @@
+"""Gaussian processes: warps, parameters and priors, the likelihood, its optimiser, and the fitted model."""

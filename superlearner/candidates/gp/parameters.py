@@ -1,0 +1,118 @@
+"""What a Gaussian process is made of, and its parameters as one vector with a Gaussian prior."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# Each kernel's shape, and the weights of its layers. Those of the multiscale kernel decay at a learned rate.
+KERNELS = {
+    "multiscale": ("gaussian", (1.0,) * 5),
+    "squared_exponential": ("gaussian", (1.0,)),
+    "matern52": ("matern", (1.0, 1.0, 1 / 3)),
+    "matern32": ("matern", (1.0, 1.0)),
+}
+O = dict(
+    rsd=0.3,
+    bsd=0.15,
+    psd=1.0,
+    lsd=1.5,
+    second=-3.0,
+    cap=2.0,
+    mem=6,
+    mk=4,
+    tol=0.2,
+    sub=300,
+    it1=25,
+    it2=6,
+    block=1000,
+    local=1,
+    mkpow=1,
+    mkbend=0,
+    lam=5.0,
+    robust=0,
+    cut=1e4,
+    m=1500,
+    dsd=2.0,
+    osd=0.7,
+    spread=0.7,
+    rows2=1000,
+)
+
+
+@dataclass(frozen=True)
+class Design:
+    kernel: str = "multiscale"
+    components: int = 1  # kernels added together, each with its own length scales
+    directions: int = 0  # learned combinations of the inputs, which the first component sees beside the inputs
+    input_warp: int = 0  # parameters in each input's warp: a power, then bends
+    output_warp: bool = False
+
+
+class Parameters:
+    """Where each named group lies in the vector, and its start, prior and natural step.
+
+    The covariance is a profiled-out variance times (1 + the components + noise / weight).
+    """
+
+    def __init__(self, design: Design, slopes: np.ndarray, rng: np.random.Generator) -> None:
+        """`slopes` are those of a linear fit: the first learned direction starts along them."""
+        self.design, self.features = design, len(slopes)
+        self.shape = KERNELS[design.kernel][0]
+        self.places: dict[str, slice] = {}
+        self.start, self.mean, self.step = np.empty(0), np.empty(0), np.empty(0)
+        self.precision = np.empty((0, 0))
+        d = self.features
+
+        warp_sd = np.repeat([O["psd"], *[O["bsd"]] * design.input_warp][: design.input_warp], d)
+        self._add("warp", np.zeros(len(warp_sd)), 0, warp_sd, step=np.where(np.arange(len(warp_sd)) < d, 1, 0.3))
+        typical = -0.5 * np.log(d) - 1
+        for c in range(design.components):
+            start = typical + O["spread"] * (c - (design.components - 1) / 2)
+            self._add(f"rates{c}", np.full(d, start), typical, O["lsd"], shared_sd=1.5)
+            self._add(f"decay{c}", np.full(int(design.kernel == "multiscale"), 2.5), 2.5, O["dsd"])
+            self._add(f"height{c}", np.full(int(c > 0), O["second"]), -4, 4)
+        directions = rng.normal(0, 0.02, (d, design.directions))
+        directions[:, :1] = 0.2 * slopes[:, None] / (np.linalg.norm(slopes) or 1)
+        self._add("directions", directions.ravel(), 0, O["rsd"] / np.sqrt(d), step=0.3 / np.sqrt(d))
+        self._add("noise", np.array([-4.0]), -6, 6, step=1.4)
+        self._add("output", np.zeros(int(design.output_warp)), 0, O["osd"], step=0.5)
+
+        # Groups whose prior width is itself learned, so that the data can switch off what they do not need.
+        warps, turns = (np.arange(len(self.start))[self.places[name]] for name in ("warp", "directions"))
+        bends = list(warps[d:].reshape(-1, d).T) if O["mkbend"] else [warps[d:]]
+        self.shrinkable = [
+            group for group in (warps[: d * O["mkpow"]], *bends, *turns.reshape(d, design.directions)) if len(group)
+        ]
+
+    def _add(
+        self,
+        name: str,
+        start: np.ndarray,
+        mean: float,
+        sd: float | np.ndarray,
+        shared_sd: float = 0,
+        step: float | np.ndarray = 1,
+    ) -> None:
+        place = self.places[name] = slice(len(self.start), len(self.start) + len(start))
+        ones = np.ones(len(start))
+        self.start, self.mean = np.append(self.start, start), np.append(self.mean, mean * ones)
+        self.step = np.append(self.step, step * ones)
+        self.precision = np.pad(self.precision, (0, len(start)))
+        self.precision[place, place] = np.linalg.inv(np.diag(ones * sd**2) + shared_sd**2)
+
+    def warp(self, theta: np.ndarray) -> np.ndarray:
+        return theta[self.places["warp"]].reshape(-1, self.features)
+
+    def noise(self, theta: np.ndarray) -> float:
+        return float(np.exp(theta[self.places["noise"]][0]))
+
+    def axes(self, theta: np.ndarray, component: int) -> np.ndarray:
+        """One over each length scale on the diagonal, followed by the learned directions."""
+        rates = np.diag(np.exp(theta[self.places[f"rates{component}"]]))
+        directions = theta[self.places["directions"]].reshape(self.features, self.design.directions)
+        return rates if component else np.hstack([rates, directions])
+
+    def weights(self, theta: np.ndarray, component: int) -> np.ndarray:
+        weights = np.array(KERNELS[self.design.kernel][1])
+        height, decay = (theta[self.places[f"{name}{component}"]].sum() for name in ("height", "decay"))
+        return weights * np.exp(height - decay * np.arange(len(weights)))
