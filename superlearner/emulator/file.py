@@ -122,6 +122,7 @@ def _pack_output(model: OutputModel, folder: str, arrays: dict[str, np.ndarray])
         "weights": ensemble.blend.weights,
         "meta_predictor": ensemble.blend.model and stored(ensemble.blend.model, "meta"),
         "centre": ensemble.blend.centre,
+        "ignored": ensemble.blend.ignored,
         **{name: getattr(model, name) for name in ("r2", "ceiling", "instability")},
     }
 
@@ -193,7 +194,8 @@ def _unpack_output(
     _require(bool(members) and members.keys() <= {choice.name for choice in choices})
     if stored["meta_predictor"]:
         model = unpack(stored["meta_predictor"], archive.under(f"{folder}meta/"), len(members))
-        blend = Blend(model=model, centre=float(stored["centre"]))
+        blend = Blend(model=model, centre=float(stored["centre"]), ignored=tuple(map(int, stored["ignored"])))
+        _require(all(0 <= column < len(members) for column in blend.ignored))
     else:
         weights = np.array(stored["weights"], dtype=float)
         _require(weights.shape == (len(members),) and np.isfinite(weights).all())

@@ -29,10 +29,12 @@ class Blend:
     weights: np.ndarray | None = None
     model: Predictor | None = None
     centre: float = 0.0
+    ignored: tuple[int, ...] = ()  # columns that hold only rounding error, which a model would scale up and read
 
     def predict(self, predictions: np.ndarray, centre: float | np.ndarray | None = None) -> np.ndarray:
         offset = np.asarray(self.centre if centre is None else centre)
         relative = predictions - offset[..., None]
+        relative[:, self.ignored] = 0
         return offset + (self.model.predict(relative) if self.model else relative @ self.weights)
 
 
@@ -139,17 +141,20 @@ def fit_blending(
     # A candidate that learns nothing predicts the mean of the other folds, which gives away the held-out fold's mean.
     # A flexible meta-learner could read that, so it sees only each prediction's departure from that mean.
     centres = ((each @ y - np.bincount(fold, each * y)) / (each.sum() - np.bincount(fold, each)))[fold]
-    overall = float(np.average(y, weights=each))
+    overall, departures = float(np.average(y, weights=each)), predictions - centres[:, None]
+    ignored = tuple(np.flatnonzero(np.abs(departures).max(axis=0) <= 1e-9 * y.std()).tolist())
+    departures[:, ignored] = 0
 
     def fit(rows: np.ndarray) -> Blend:
         weights = None if weight is None else weight[rows]
         if isinstance(meta, str) and meta in _SIMPLEX:
             return Blend(_SIMPLEX[meta](predictions[rows], y[rows], weights, loss), centre=overall)
-        relative, target = predictions[rows] - centres[rows, None], y[rows] - centres[rows]
+        relative, target = departures[rows], y[rows] - centres[rows]
         if meta == "ridge":
             return Blend(ridge_weights(relative, target, weights, loss), centre=overall)
         choice = meta if isinstance(meta, Choice) else Choice("relu_network", {"layers": (8,)})
-        return Blend(model=fit_candidate(choice, relative, target, weights, binary=False, seed=seed), centre=overall)
+        model = fit_candidate(choice, relative, target, weights, binary=False, seed=seed)
+        return Blend(model=model, centre=overall, ignored=ignored)
 
     held_out, worsening = np.empty(len(y)), np.zeros(predictions.shape[1])
     random = np.random.default_rng(seed)
@@ -158,7 +163,7 @@ def fit_blending(
         held_out[held] = blend.predict(predictions[held], centres[held])
         for column in range(predictions.shape[1]) if blend.model else ():
             shuffled = predictions[held]
-            shuffled[:, column] = random.choice(predictions[:, column], len(shuffled), replace=False)
+            shuffled[:, column] = centres[held] + random.choice(departures[:, column], len(shuffled), replace=False)
             worse = squared_error(y[held], blend.predict(shuffled, centres[held]), each[held])
             worsening[column] += (worse - squared_error(y[held], held_out[held], each[held])) / (variance(y, each) or 1)
     blend = fit(np.ones(len(y), dtype=bool))

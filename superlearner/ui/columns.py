@@ -47,7 +47,7 @@ def role_picker(role: str, label: str, advice: str) -> None:
             set_role(column, role if column in chosen else "ignored")
 
     key = f"{role}s-{visitor.state.table_id}"
-    st.multiselect(label, list(visitor.table.frame.columns), help=advice, **controlled(key, before, change))
+    st.multiselect(label, list(visitor.table.frame.columns), help=advice, wrap=True, **controlled(key, before, change))
 
 
 def roles_editor() -> None:
