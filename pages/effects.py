@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from superlearner.ui.effect_curves import show_curves
+from superlearner.ui.effect_curves import CHARTS, show_curves
 from superlearner.ui.effect_map import VIEWS, show_map
 from superlearner.ui.ranges import kept, range_column
 from superlearner.ui.widgets import output_picker, page_header, require_emulator
@@ -12,10 +12,11 @@ emulator = require_emulator()
 controls, charts = st.columns([1, 4.1], gap="medium")
 with controls:
     output = output_picker(emulator)
-    ranges = range_column(emulator)
+    range_column(emulator, redraw=CHARTS)
 with charts:
     toolbar = st.container(horizontal=True, vertical_alignment="center")
+    views = VIEWS[: len(emulator.inputs)]
     view = toolbar.segmented_control(
-        "View", VIEWS, default=VIEWS[0], required=True, label_visibility="collapsed", **kept("effects-view")
+        "View", views, default=VIEWS[0], required=True, label_visibility="collapsed", **kept("effects-view")
     )
-    (show_curves if view == VIEWS[0] else show_map)(emulator, output, ranges, toolbar)
+    (show_curves if view == VIEWS[0] else show_map)(emulator, output, toolbar)

@@ -7,6 +7,7 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from superlearner.charts.axes import (
@@ -106,13 +107,14 @@ def panels_figure(
     return new_figure(height=rows * row_height, margin=margin, showlegend=False, **layout).add_traces(traces)
 
 
-def all_effects(emulator: Emulator, output: str | None = None, traces: int = 60) -> tuple[go.Figure, str]:
-    """Every input's panel for one output within the emulator's saved ranges, and their reading."""
+def all_effects(emulator: Emulator, output: str | None = None, traces: int = 60) -> tuple[go.Figure, str, pd.DataFrame]:
+    """Every input's panel for one output within the emulator's saved ranges, with their reading and numbers."""
     output = emulator.model(output).name
     names = by_importance(emulator, [output])
     effects = [pdp_ice(emulator, name, output, traces, points=25, ranges=emulator.ranges) for name in names]
     look = Look(limits=shared_limits(effects, DEFAULT_LOOK))
-    return panels_figure(effects, look, emulator.title), panels_reading(effects, emulator.title)
+    numbers = pd.concat([effect.to_frame() for effect in effects])
+    return panels_figure(effects, look, emulator.title), panels_reading(effects, emulator.title), numbers
 
 
 def shared_limits(effects: Sequence[Effect], look: Look) -> tuple[float, float]:
@@ -144,7 +146,9 @@ def effect_reading(effect: Effect, title: Titles = str) -> str:
         )
     else:
         direction = "rises" if change > 0 else "falls"
-        reading = f"On average, {output} {direction} by {number(abs(change), 3)} as {name} goes from {at(0)} to {at(-1)}."
+        reading = (
+            f"On average, {output} {direction} by {number(abs(change), 3)} as {name} goes from {at(0)} to {at(-1)}."
+        )
     if isinstance(effect, Curves) and len(effect.ice) > 1:
         departure = (effect.ice - effect.ice.mean(axis=1, keepdims=True) - (mean - mean.mean())).std()
         if departure > max(0.5 * mean.std(), 0.01 * spread):

@@ -56,7 +56,10 @@ def map_figure(
     else:
         line = {"width": 0.5, "color": "rgba(255,255,255,0.35)"}
         traces.append(go.Contour(**coloured, zmin=low, zmax=high, ncontours=14, line=line))
-        x_axis, y_axis = x_axis | showing(effect.across_grid[[0, -1]]), y_axis | showing(effect.up_grid[[0, -1]])
+        x_axis, y_axis = (
+            x_axis | showing(tuple(effect.across_grid[[0, -1]])),
+            y_axis | showing(tuple(effect.up_grid[[0, -1]])),
+        )
     if crossed:
         labels = {"coloring": "none", "showlabels": True, "labelfont": {"color": THRESHOLD_COLOUR, "size": 16}}
         line = {"color": THRESHOLD_COLOUR, "width": 4}

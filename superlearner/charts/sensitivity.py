@@ -44,12 +44,12 @@ def sobol_reading(indices: pd.DataFrame, output: str, title: Titles = str) -> st
     return reading
 
 
-def all_indices(emulator: Emulator, output: str | None = None) -> tuple[go.Figure, str]:
+def all_indices(emulator: Emulator, output: str | None = None) -> tuple[go.Figure, str, pd.DataFrame]:
     """One output's Sobol chart within the emulator's saved ranges, and its reading with any cautions."""
     output = emulator.model(output).name
     indices = sobol(emulator, output, ranges=emulator.ranges)
     reading = [sobol_reading(indices, output, emulator.title), SAMPLING_ONLY, *cautions(emulator, output)]
-    return sobol_figure(indices, emulator.title), " ".join(reading)
+    return sobol_figure(indices, emulator.title), " ".join(reading), indices.reset_index()
 
 
 def pairs_reading(pairs: pd.DataFrame, title: Titles = str) -> str:
@@ -76,7 +76,9 @@ def morris_reading(effects: pd.DataFrame, output: str, title: Titles = str) -> s
     if largest == 0:
         return f"{title(output)} does not vary within these ranges."
     weak = [title(name) for name in ranked.index[ranked["mu_star"] < 0.05 * largest]]
-    reading = f"{title(ranked.index[0])} moves {title(output)} most, typically by {number(largest, 3)} across its range."
+    reading = (
+        f"{title(ranked.index[0])} moves {title(output)} most, typically by {number(largest, 3)} across its range."
+    )
     return reading + (f" Under a twentieth of that: {listing(weak)}." if weak else "")
 
 

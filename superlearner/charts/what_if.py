@@ -41,8 +41,7 @@ def profile_figure(
     traces = []
     for row, response in enumerate(profile.responses):
         axis = str(row + 1) if row else ""
-        everything = np.hstack([*map(np.ravel, response.curves), (limits or {}).get(response.output, [])])
-        low, high = padded(everything.min(), everything.max())
+        low, high = _row_limits(np.hstack(response.curves), (limits or {}).get(response.output))
         inset = 6 / row_height / rows
         layout[f"yaxis{axis}"] = showing((low, high)) | {
             "domain": [max(1 - (row + 1) / rows + inset, 0), 1 - row / rows - inset],
@@ -164,6 +163,15 @@ def saved_scenarios(emulator: Emulator) -> tuple[pd.DataFrame, str]:
     return scenarios_table(emulator, comparison), f"{reading} {note}"
 
 
+def _row_limits(curves: np.ndarray, usual: tuple[float, float] | None) -> tuple[float, float]:
+    """The usual limits, widened in coarse steps to take in the curves, so that the axis seldom moves in a drag."""
+    if usual is None:
+        return padded(curves.min(), curves.max())
+    (low, high), step = padded(*usual, share=0.07), (usual[1] - usual[0]) / 5
+    below, above = (max(0, np.ceil(excess / step)) for excess in (low - curves.min(), curves.max() - high))
+    return low - below * step, high + above * step
+
+
 def _place(sweep: Sweep, column: int, codes: Any) -> Any:
     """Where codes lie on the shared x axis, on which each input has one unit."""
     scale = np.log if sweep.input.log else np.asarray
@@ -202,7 +210,7 @@ def _row(
     curves = {"x": _joined(places), "y": _joined(curve[0] for curve in response.curves)}
     filled = {"mode": "none", "fill": "toself"}
     point = {"color": POINT_COLOUR, "size": 10, "line": {"color": "white", "width": 1.5}}
-    traces = [
+    traces: list[dict[str, Any]] = [
         cells | filled | {"fillcolor": "rgba(128,140,160,0.08)"},
         band | filled | {"fillcolor": translucent(CURVE_COLOUR, 0.2)},
         crosshairs | {"mode": "lines", "line": {"color": translucent(POINT_COLOUR, 0.7), "width": 1, "dash": "dot"}},

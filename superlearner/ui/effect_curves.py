@@ -1,6 +1,7 @@
 """The Effects page's view of one input at a time: an enlarged panel, and a small one for every input."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -24,9 +25,11 @@ from superlearner.explore.sampling import MAX_POINTS
 from superlearner.explore.subject import by_importance, subject_of
 from superlearner.ui import workspace
 from superlearner.ui.live import Event, trace_settings
+from superlearner.ui.navigation import go_to
 from superlearner.ui.ranges import SHOWN_FIRST, kept, option_title, widget_key
-from superlearner.ui.widgets import go_to, literal, show_chart
+from superlearner.ui.widgets import input_errors, literal, show_chart
 
+CHARTS = "effects-charts"  # the fragment that a range slider redraws
 HEIGHT = 456
 TRACE_COUNTS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
 # A small panel has too few pixels to show more.
@@ -35,8 +38,7 @@ LISTED_ON_HOVER = 12
 OTHERS = {"even": "Drawn evenly from their ranges", "rows": "Taken from the table's rows"}
 
 
-def show_curves(emulator: Emulator, output: str, ranges: Ranges, toolbar: DeltaGenerator) -> None:
-    names = by_importance(emulator, [output])
+def show_curves(emulator: Emulator, output: str, toolbar: DeltaGenerator) -> None:
     with toolbar:
         enlarged = st.selectbox(
             "Enlarged input",
@@ -51,38 +53,54 @@ def show_curves(emulator: Emulator, output: str, ranges: Ranges, toolbar: DeltaG
         with st.popover("Traces", icon=":material/tune:", disabled=local):
             options["traces"] = st.select_slider("Traces", TRACE_COUNTS, 500, **kept("traces"))
             options["others"] = others_control(emulator)
-            grid = _grid_controls(emulator, emulator.space.restrict(ranges)[enlarged])
+            grid = _grid_controls(emulator, emulator.space[enlarged])
+    _show_charts(emulator, output, enlarged, None if local else options, grid, look, scale == "Shared")
+
+
+@st.fragment(key=CHARTS)
+@input_errors()
+def _show_charts(
+    emulator: Emulator,
+    output: str,
+    enlarged: str,
+    options: dict[str, Any] | None,
+    grid: dict[str, Any],
+    look: Look,
+    shared: bool,
+) -> None:
+    """`options` and `grid` are keywords of `pdp_ice`. Without `options`, the curves are ALE."""
+    ranges = workspace.current().ranges
+    names = by_importance(emulator, [output])
 
     def effects_of(inputs: list[str], **changes: Any) -> list[Effect]:
-        method = ale if local else partial(pdp_ice, **options | changes)
-        key = ("effects", output, repr([inputs, ranges, local or options | changes]))
+        method: Callable[..., Effect] = partial(pdp_ice, **options | changes) if options else ale
+        key = ("effects", output, repr([inputs, ranges, options and options | changes]))
         return workspace.current().memo(key, lambda: [method(emulator, name, output, ranges=ranges) for name in inputs])
 
     def small(inputs: list[str]) -> list[Effect]:
-        points = min(grid.get("points", SMALL_POINTS), SMALL_POINTS)
-        return effects_of(inputs, traces=min(options["traces"], SMALL_TRACES), points=points, candidates=False)
+        traces, points = (options or {}).get("traces", 0), grid.get("points", SMALL_POINTS)
+        return effects_of(inputs, traces=min(traces, SMALL_TRACES), points=min(points, SMALL_POINTS), candidates=False)
 
     left, right = st.columns([1.45, 1])
     (large,) = effects_of([enlarged], **grid)
     # Plain traces span the output's whole spread in every panel, so the enlarged one need not wait for the others.
-    if scale == "Shared" and (local or options["centred"] or not look.ice):
+    if shared and (not options or options["centred"] or not look.ice):
         look = replace(look, limits=shared_limits([large, *small(names[:SHOWN_FIRST])], look))
     with left:
         _show_enlarged(emulator, large, look, names)
 
-    st.caption(_explanation(emulator, ranges, large, options["others"]))
-    rest = len(names) - SHOWN_FIRST
-    more = st.expander(f"{rest} more inputs", key=widget_key("more-panels"), on_change="rerun") if rest > 0 else None
-    effects = small(names[:SHOWN_FIRST]) + (small(names[SHOWN_FIRST:]) if more and more.open else [])
-    if scale == "Shared":
-        look = replace(look, limits=shared_limits([large, *effects], look))
+    st.caption(_explanation(emulator, ranges, large, options["others"] if options else "rows"))
+    rest = names[SHOWN_FIRST:]
+    more = st.expander(f"{len(rest)} more inputs", key=widget_key("more-panels"), on_change="rerun") if rest else None
+    first, others = small(names[:SHOWN_FIRST]), small(rest) if more and more.open else []
+    if shared:
+        look = replace(look, limits=shared_limits([large, *first, *others], look))
     with right:
-        first = effects[:SHOWN_FIRST]
         columns = 1 if len(first) < 4 else 2
         _show_panels(emulator, first, look, enlarged, "panels", columns, HEIGHT // max(2, -(-len(first) // columns)))
-    if more and more.open:
+    if more and others:
         with more:
-            _show_panels(emulator, effects[SHOWN_FIRST:], look, enlarged, "other-panels", 5, 130)
+            _show_panels(emulator, others, look, enlarged, "more-panels", 5, 130)
 
 
 def others_control(emulator: Emulator) -> str:
@@ -101,7 +119,7 @@ def rows_note(emulator: Emulator, ranges: Ranges, others: str) -> str:
 
 def _explanation(emulator: Emulator, ranges: Ranges, effect: Effect, others: str) -> str:
     if not isinstance(effect, Curves):
-        return f"ALE moves each run only a little, so it stays near what was run. {rows_note(emulator, ranges, 'rows')}"
+        return f"ALE moves each run only a little, so it stays near what was run. {rows_note(emulator, ranges, others)}"
     text = f"Each of the {len(effect.ice):,} traces is one setting of the other inputs. "
     text += rows_note(emulator, ranges, others)
     if len(effect.ice) > SMALL_TRACES:
@@ -197,4 +215,6 @@ def _show_panels(
         return pd.concat([effect.to_frame() for effect in effects])
 
     figure = panels_figure(effects, look, emulator.title, columns, row_height, enlarged)
-    show_chart(figure, numbers, name, panels_reading(effects, emulator.title), on_event=enlarge, choose_panel=True)
+    reading = panels_reading(effects, emulator.title)
+    if show_chart(figure, numbers, name, reading, on_event=enlarge, choose_panel=True):
+        st.rerun()  # the choice of input lies outside this fragment

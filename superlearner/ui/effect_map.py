@@ -2,20 +2,21 @@
 
 from typing import Any
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from superlearner.charts.maps import map_figure, map_reading
 from superlearner.emulator import Emulator
-from superlearner.emulator.space import Ranges
 from superlearner.explore.maps import EffectMap, effect_map
 from superlearner.explore.subject import by_importance
-from superlearner.explore.what_if import complete_setting
+from superlearner.explore.what_if import complete_setting, on_natural_scale
 from superlearner.ui import workspace
-from superlearner.ui.effect_curves import HEIGHT, others_control, rows_note
-from superlearner.ui.live import Event, moved_value, slider
+from superlearner.ui.effect_curves import CHARTS, HEIGHT, others_control, rows_note
+from superlearner.ui.live import moved_value, slider
+from superlearner.ui.navigation import go_to
 from superlearner.ui.ranges import kept, option_title, widget_key
-from superlearner.ui.widgets import go_to, input_errors, show_chart
+from superlearner.ui.widgets import input_errors, show_chart
 
 VIEWS = ["One input", "Two inputs"]
 
@@ -27,11 +28,8 @@ def open_map(across: str, up: str) -> None:
     go_to("effects")
 
 
-def show_map(emulator: Emulator, output: str, ranges: Ranges, toolbar: DeltaGenerator) -> None:
+def show_map(emulator: Emulator, output: str, toolbar: DeltaGenerator) -> None:
     names = by_importance(emulator)
-    if len(names) < 2:
-        st.info("A map needs two inputs, and this emulator has one.")
-        return
     naming: dict[str, Any] = {"format_func": option_title(emulator)}
     with toolbar:
         across = st.selectbox("Across", names, label_visibility="collapsed", **naming, **kept("map-across"))
@@ -56,34 +54,44 @@ def show_map(emulator: Emulator, output: str, ranges: Ranges, toolbar: DeltaGene
         with st.popover("Averaging", icon=":material/tune:", disabled=held):
             others = others_control(emulator)
 
-    def map_at(value: Any) -> EffectMap:
-        setting = complete_setting(emulator, workspace.current().point, ranges)
-        fixed = ({name: setting[name] for name in names} if held else {}) | ({third: value} if third else {})
-        return workspace.current().memo(
-            ("map", across, up, output, repr(ranges), repr(fixed), others),
+    look = {"surface": style == "Surface", "threshold": threshold, "runs": runs}
+    with chart:
+        _show_chart(emulator, output, (across, up, third), names if held else [], others, look)
+
+
+@st.fragment(key=CHARTS)
+@input_errors()
+def _show_chart(
+    emulator: Emulator,
+    output: str,
+    axes: tuple[str, str, str | None],
+    held: list[str],
+    others: str,
+    look: dict[str, Any],
+) -> None:
+    """The third input's slider moves the What if page's setting, which is also where the `held` inputs are."""
+    current, (across, up, third) = workspace.current(), axes
+    ranges = current.ranges
+    setting = complete_setting(emulator, current.point, ranges)
+
+    def map_at(changes: dict[str, Any]) -> EffectMap:
+        fixed = {name: setting[name] for name in held} | changes
+        return current.memo(
+            ("map", across, up, output, repr([ranges, fixed]), others),
             lambda: effect_map(emulator, across, up, output, fixed=fixed, ranges=ranges, others=others),
         )
 
-    @st.fragment
-    def draw() -> None:
-        with input_errors():
-            value, limits, sliders = None, None, []
-            if third:
-                span = emulator.space.restrict(ranges)[third]
-                value = complete_setting(emulator, workspace.current().point, ranges)[third]
-                ends = [map_at(span.value(code)).z for code in (span.low, span.high)]
-                limits = (min(z.min() for z in ends), max(z.max() for z in ends))
-                sliders = [slider(span, span.code(value), emulator.title(third))]
-            effect = map_at(value)
-            look = {"surface": style == "Surface", "threshold": threshold, "limits": limits, "runs": runs}
-            figure = map_figure(effect, emulator.title, height=HEIGHT - 30 * len(sliders), **look)
-            reading = map_reading(effect, emulator.title, threshold)
-            show_chart(figure, effect.to_frame, "map", reading, sliders=sliders, on_event=slide)
-
-    def slide(event: Event) -> None:
-        if third:
-            workspace.current().point[third] = moved_value(emulator.space[third], event["moves"]["0"])
-
-    with chart:
-        draw()
+    if third is None:
+        effect, limits, live = map_at({}), None, {}
+    else:
+        span = on_natural_scale(emulator, emulator.space.restrict(ranges)[third])
+        code = float(np.clip(span.code(setting[third]), span.low, span.high))
+        effect, *ends = (map_at({third: span.value(each)}) for each in (code, span.low, span.high))
+        limits = (min(end.z.min() for end in ends), max(end.z.max() for end in ends))
+        live = {
+            "sliders": [slider(span, code, emulator.title(third))],
+            "on_event": lambda event: current.point.update({third: moved_value(span, event["moves"]["0"])}),
+        }
+    figure = map_figure(effect, emulator.title, limits=limits, height=HEIGHT - 30 * bool(live), **look)
+    show_chart(figure, effect.to_frame, "map", map_reading(effect, emulator.title, look["threshold"]), **live)
     st.caption("Other inputs are fixed at the What if page's setting." if held else rows_note(emulator, ranges, others))

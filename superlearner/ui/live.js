@@ -3,12 +3,13 @@
 const CLICK_REACH = 10 // pixels between the pointer and a line that it picks
 const DOUBLE_CLICK = 300 // milliseconds
 const LOST_REPLY = 3000
+const INSTANT = { transition: { duration: 0 }, frame: { duration: 0, redraw: false } }
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".live")
   root.live ??= new Live(root)
   root.live.trigger = event => setTriggerValue("event", event)
-  root.live.receive(JSON.parse(new TextDecoder().decode(data)))
+  root.live.receive(unpack(data))
   return () => root.live.close()
 }
 
@@ -21,11 +22,10 @@ function loadPlotly() {
 
 const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties))
 
-function floats({ bdata }) {
-  const text = atob(bdata)
-  const bytes = new Uint8Array(text.length)
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i)
-  return new Float64Array(bytes.buffer)
+function unpack(bytes) {
+  const end = 8 + 8 * new DataView(bytes.buffer, bytes.byteOffset).getFloat64(0, true)
+  const floats = new Float64Array(new Uint8Array(bytes.subarray(8, end)).buffer)
+  return { ...JSON.parse(new TextDecoder().decode(bytes.subarray(end))), floats }
 }
 
 function toPixel(axis) {
@@ -98,18 +98,20 @@ class Live {
     const style = getComputedStyle(this.root)
     const layout = themed(structuredClone(figure.layout), style.color, "rgba(128,128,128,0.2)")
     Object.assign(layout, { width: this.plot.clientWidth, paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)" })
-    const first = !this.plot.layout
-    await this.Plotly.react(this.plot, traces, layout, config)
+    const [first, frame] = [!this.plot.layout, JSON.stringify([layout, traces.length])]
+    // Where only the curves have moved, an instant animation spares Plotly from laying out the axes again.
+    if (readouts.length && frame === this.frame) await this.Plotly.animate(this.plot, { data: traces.map(({ x, y }) => ({ x, y })) }, INSTANT)
+    else await this.Plotly.react(this.plot, traces, layout, config)
+    this.frame = frame
     if (first) for (const name of ["plotly_relayout", "plotly_relayouting", "plotly_restyle"]) this.plot.on(name, () => this.paint())
     this.paint()
     this.root.dataset.drawn = Number(this.root.dataset.drawn ?? 0) + 1
   }
 
   unbundle(trace, index) {
-    const [x, y, rows] = [floats(trace.x), floats(trace.y), trace.meta.bundle]
-    const stride = y.length / rows.length // each line ends in a gap
-    const grid = x.subarray(0, stride - 1)
-    return rows.map((row, i) => ({ row, index, trace, x: grid, y: y.subarray(i * stride, (i + 1) * stride - 1) }))
+    const [x, y] = [trace.x.slice(0, -1), this.message.floats.subarray(...trace.y)]
+    const stride = trace.x.length // each line ends in a gap
+    return trace.meta.bundle.map((row, i) => ({ row, index, trace, x, y: y.subarray(i * stride, (i + 1) * stride) }))
   }
 
   axes(trace) {
@@ -183,10 +185,8 @@ class Live {
     this.stroke(this.highlight, [line], { color: getComputedStyle(this.root).color, width: 2.5 })
     const { output, inputs, hint } = this.message.settings
     const text = (code, levels = []) => levels[code] ?? String(Number.isInteger(code) ? code : Number(code.toPrecision(4)))
-    const rows = inputs.map(each => {
-      if (each.codes) each.values ??= floats(each.codes)
-      return [each.label, text(each.values ? each.values[line.row] : line.x[point], each.levels)]
-    })
+    const code = ({ codes }) => (codes ? this.message.floats[codes[0] + line.row] : line.x[point])
+    const rows = inputs.map(each => [each.label, text(code(each), each.levels)])
     this.tip.replaceChildren()
     for (const cell of [[output, text(line.y[point])], ...rows].flat()) add(this.tip, "span", { textContent: cell })
     add(this.tip, "em", { textContent: hint })
@@ -274,10 +274,12 @@ class Live {
   }
 
   download(format) {
-    const { figure, name, for_export } = this.message
+    const { figure, floats, name, for_export } = this.message
     const layout = themed(structuredClone({ ...this.plot.layout, ...for_export }), "#222", "#e3e3e3")
     Object.assign(layout, { paper_bgcolor: "white", plot_bgcolor: "white" })
     const size = { width: Math.max(layout.width, 900), height: layout.height, scale: format === "png" ? 2 : 1 }
-    this.Plotly.downloadImage({ data: figure.data, layout }, { format, filename: name, ...size })
+    const whole = trace => ({ ...trace, x: trace.meta.bundle.flatMap(() => trace.x), y: floats.slice(...trace.y) })
+    const data = figure.data.map(trace => (trace.meta?.bundle ? whole(trace) : trace))
+    this.Plotly.downloadImage({ data, layout }, { format, filename: name, ...size })
   }
 }

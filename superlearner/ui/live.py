@@ -1,7 +1,5 @@
 """A Plotly figure that is redrawn in place, with sliders that report while they are dragged."""
 
-import base64
-import json
 from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
+from plotly.io.json import to_json_plotly
 
 from superlearner.charts.axes import Titles, value_text
 from superlearner.charts.style import PLOTLY_CONFIG
@@ -61,7 +60,7 @@ def live_chart(
         on_event(event)
 
     message = {
-        "figure": figure.to_dict(),
+        "figure": {"data": [each.to_plotly_json() for each in figure.data], "layout": figure.layout.to_plotly_json()},
         "config": PLOTLY_CONFIG | {"displayModeBar": False, "responsive": False, "doubleClick": "autosize"},
         "answers": st.session_state.get(f"{key}-answers"),
         "name": name,
@@ -75,8 +74,7 @@ def live_chart(
     }
     # Plotly styles itself from the document's head, so it cannot live in a shadow root.
     component = st.components.v2.component("live_chart", html=MARKUP, css=STYLE, js=SCRIPT, isolate_styles=False)
-    data = json.dumps(message, default=np.ndarray.tolist).encode()  # as bytes, Streamlit does not encode it twice more
-    return component(key=key, data=data, on_event_change=receive).get("event")
+    return component(key=key, data=_packed(message), on_event_change=receive).get("event")
 
 
 def slider(each: Input, code: float, label: str) -> dict[str, Any]:
@@ -100,10 +98,29 @@ def trace_settings(curves: Curves, names: Sequence[str], title: Titles, hint: st
     """What hovering on a trace lists: the swept input's value there, and the trace's values of `names`."""
     inputs: list[dict[str, Any]] = [{"label": title(curves.input.name), "levels": _level_names(curves.input)}]
     for name in names:
-        codes = {"bdata": base64.b64encode(curves.rows[:, curves.space.index(name)].tobytes()).decode()}
+        codes = curves.rows[:, curves.space.index(name)]
         inputs.append({"label": title(name), "levels": _level_names(curves.space[name]), "codes": codes})
     output = f"Change in {title(curves.output)}" if curves.is_centred else title(curves.output)
     return {"output": output, "inputs": inputs, "hint": hint}
+
+
+def _packed(message: dict[str, Any]) -> bytes:
+    """A count, that many floats, then JSON in which each long array is replaced by its place among the floats."""
+    arrays: list[np.ndarray] = []
+
+    def lift(holder: dict[str, Any], name: str) -> None:
+        start = sum(map(len, arrays))
+        arrays.append(holder[name])
+        holder[name] = [start, start + len(holder[name])]
+
+    for trace in message["figure"]["data"]:
+        if isinstance(trace.get("meta"), dict) and "bundle" in trace["meta"]:
+            trace["x"] = trace["x"][: len(trace["x"]) // len(trace["meta"]["bundle"])]  # the same for every line
+            lift(trace, "y")
+    for each in message["settings"]["inputs"][1:] if message["settings"] else []:
+        lift(each, "codes")
+    floats = np.concatenate([[sum(map(len, arrays))], *arrays], dtype="<f8")
+    return floats.tobytes() + to_json_plotly(message).encode()
 
 
 def _level_names(each: Input) -> list[str]:

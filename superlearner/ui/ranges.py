@@ -1,6 +1,7 @@
 """The range of each input, shared by every page."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,28 +19,31 @@ from superlearner.ui.widgets import controlled, distinct_titles, literal
 SHOWN_FIRST = 8
 
 
-def range_controls(emulator: Emulator) -> Ranges:
-    """A slider or level picker for each input, the most important first. Returns the ranges that are narrowed."""
+def range_controls(emulator: Emulator, redraw: str | None = None) -> Ranges:
+    """A slider or level picker for each input, the most important first. Returns the ranges that are narrowed.
+
+    With `redraw`, moving one reruns only the fragment of that key, which must read the ranges from the workspace.
+    """
     ranges = workspace.current().ranges
     names = by_importance(emulator)
     narrowed = emulator.space.restrict(ranges)
     for name in names[:SHOWN_FIRST]:
-        _control(emulator, narrowed[name])
+        _control(emulator, narrowed[name], redraw)
     if rest := names[SHOWN_FIRST:]:
         more = st.expander(f"{len(rest)} more", key=widget_key("more-ranges"), on_change="rerun")
         with more:
             for name in rest if more.open else []:
-                _control(emulator, narrowed[name])
+                _control(emulator, narrowed[name], redraw)
     _typed_range(emulator, [name for name in names if not emulator.space[name].levels])
-    st.button("Reset ranges", disabled=not ranges, on_click=_reset, icon=":material/restart_alt:", type="tertiary")
+    st.button("Reset ranges", on_click=_reset, icon=":material/restart_alt:", type="tertiary")
     return dict(ranges)
 
 
-def range_column(emulator: Emulator) -> Ranges:
+def range_column(emulator: Emulator, redraw: str | None = None) -> Ranges:
     """The range controls in a box that scrolls, so that the chart beside them stays in view."""
     with st.container(height=488, gap="xxsmall"):
         st.caption("Ranges, shared by all pages")
-        return range_controls(emulator)
+        return range_controls(emulator, redraw)
 
 
 def widget_key(name: str) -> str:
@@ -55,7 +59,7 @@ def option_title(emulator: Emulator) -> Callable[[str], str]:
     return distinct_titles([*emulator.inputs, *emulator.outputs], emulator.title).__getitem__
 
 
-def _control(emulator: Emulator, narrow: Input) -> None:
+def _control(emulator: Emulator, narrow: Input, redraw: str | None) -> None:
     whole = emulator.space[narrow.name]
     label, key = literal(emulator.title(whole.name)), widget_key(f"range-{emulator.space.index(whole.name)}")
     if whole.fixed:
@@ -67,6 +71,8 @@ def _control(emulator: Emulator, narrow: Input) -> None:
 
     shown = list(narrow.allowed) if whole.levels else (narrow.low, narrow.high)
     tie = controlled(key, shown, store)
+    if redraw:
+        tie["on_change"] = partial(_then_redraw, tie["on_change"], redraw)
     if not whole.levels:
         stops = np.union1d(slider_stops(on_natural_scale(emulator, whole)), [*whole.run_at, *shown]).tolist()
         st.select_slider(label, stops, (whole.low, whole.high), _distinct_format(stops), **tie)
@@ -75,6 +81,11 @@ def _control(emulator: Emulator, narrow: Input) -> None:
         st.pills(label, whole.allowed, selection_mode="multi", format_func=names.__getitem__, **tie)
     else:
         st.multiselect(label, whole.allowed, format_func=whole.value, **tie)
+
+
+def _then_redraw(change: Callable[[], None], fragment: str) -> None:
+    change()
+    st.rerun(fragment)
 
 
 def _distinct_format(stops: list[float]) -> Callable[[float], str]:
