@@ -34,8 +34,8 @@ def choose_block(grid: Grid, profile: Profile, header: bool | int | None) -> Blo
         for start, stop in pairwise([0, *starts, end])
         if len(inside := valued[np.searchsorted(valued, start) : np.searchsorted(valued, stop)])
     ]
-    if not blocks:
-        return Block(0, valued, end)
+    if len(blocks) < 2:
+        return blocks[0] if blocks else Block(0, valued, end)
     sizes = [sum(_is_full(grid.row(line), profile) for line in block.valued_lines[:20]) for block in blocks]
     tables = [block for block, size in zip(blocks, sizes, strict=True) if size > (1 if block.names_line else 2)]
     if len(tables) > 1 and header is not False:

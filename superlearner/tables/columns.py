@@ -43,7 +43,7 @@ def _stored_number(cell: object) -> float:
 
 def column_kind(values: pd.Series) -> str:
     """'number', 'whole', 'flag', 'category', 'date', 'text' or 'empty'."""
-    if not values.notna().any():
+    if pd.isna(values.array).all():
         return "empty"
     if isinstance(values.dtype, pd.CategoricalDtype):
         return "category"
@@ -69,6 +69,11 @@ def tidy_frame(frame: pd.DataFrame) -> Table:
     names = pd.Index([str(name) for name in frame.columns])
     if names.has_duplicates:
         raise InputError(f"The table has two columns called {quoted(names[names.duplicated()][0])}. Rename one.")
+    plain = all(
+        kind in (np.float64, np.int64, np.bool_) or isinstance(kind, pd.CategoricalDtype) for kind in frame.dtypes
+    )
+    if plain and not np.isinf(frame.select_dtypes(float)).any(axis=None):
+        return Table(frame.set_axis(names, axis=1).reset_index(drop=True))
     return interpret(dict(zip(names, (as_column(values) for _, values in frame.items()), strict=True)))
 
 

@@ -46,7 +46,8 @@ def read_text(data: bytes, encoding: str | None = None) -> Grid:
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
-    found = encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    telling = SAMPLE_BYTES if data.isascii() else len(data) + 1  # the one accent in a file may be on its last line
+    found = encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=telling)["encoding"]
     if not found:
         raise InputError(f"It is a binary file, not a table. {NOT_A_TABLE}")
     try:

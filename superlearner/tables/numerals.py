@@ -13,6 +13,7 @@ from superlearner.tables.spellings import (
     INFINITY,
     NO_NUMBER,
     Text,
+    are_values,
     chunks_of,
     in_one_piece,
     matches,
@@ -61,11 +62,22 @@ class Numerals:
 
 
 def read_numerals(text: Text) -> Numerals:
-    numerals = _read_regular(text)
-    if numerals is None:
-        text = without_gaps(text)
-        numerals = _read_regular(text) or _read_irregular(in_one_piece(text))
-    return numerals
+    """Each step costs more than the one before, and few columns need the last."""
+    return (
+        _read_regular(text)
+        or _read_regular(text := pc.ascii_trim_whitespace(text))
+        or _read_regular(text := without_gaps(text))
+        or _read_irregular(in_one_piece(text))
+    )
+
+
+def holds_values(text: Text) -> np.ndarray:
+    """`are_values`, but quicker on a long column, most of whose chunks are plain numbers."""
+    found = [np.empty(0, dtype=bool)]
+    for chunk in chunks_of(text):
+        numerals = _read_regular(chunk)
+        found.append(np.isfinite(numerals.values) if numerals else are_values(chunk))
+    return np.concatenate(found)
 
 
 def _read_regular(text: Text) -> Numerals | None:
@@ -79,11 +91,10 @@ def _read_regular(text: Text) -> Numerals | None:
     if len(marks) != 1 or not set(_EITHER_WAY_LINE.sub("", head)) & marks:
         return None  # the decimal mark is not proved
     conversions = {conversion for sign, conversion in _TRANSLATED.items() if sign in head}
-    chunks = chunks_of(text)
-    if conversions:
-        table = bytes.maketrans(b",.dD", b".?ee") if "," in marks else bytes.maketrans(b"dD", b"ee")
-        return _try_cast((_translated(chunk, table) for chunk in chunks), pa.float64(), marks, conversions)
-    return _try_cast(chunks, pa.float64(), marks, conversions)
+    # Among decimal commas a point must not pass for a decimal mark.
+    swaps = [(b".", b"?"), (b",", b".")] if "," in marks else []
+    swaps += [(letter.encode(), b"e") for letter in "dD" if letter in head]
+    return _try_cast((_swapped(chunk, swaps) for chunk in chunks_of(text)), pa.float64(), marks, conversions)
 
 
 def _try_cast(chunks: Iterable[pa.Array], kind: pa.DataType, marks: set[str], conversions: set[str]) -> Numerals | None:
@@ -94,11 +105,15 @@ def _try_cast(chunks: Iterable[pa.Array], kind: pa.DataType, marks: set[str], co
     return Numerals(values, np.empty(0, dtype=int), marks, conversions)
 
 
-def _translated(text: pa.Array, table: bytes) -> pa.Array:
+def _swapped(text: pa.Array, swaps: list[tuple[bytes, bytes]]) -> pa.Array:
     """Swap single characters in Arrow's buffer, which is several times faster than replacing them cell by cell."""
+    if not swaps:
+        return text
     validity, offsets, data = text.buffers()
-    swapped = pa.py_buffer(data.to_pybytes().translate(table))
-    return pa.Array.from_buffers(text.type, len(text), [validity, offsets, swapped], offset=text.offset)
+    raw = data.to_pybytes()
+    for old, new in swaps:
+        raw = raw.replace(old, new)
+    return pa.Array.from_buffers(text.type, len(text), [validity, offsets, pa.py_buffer(raw)], offset=text.offset)
 
 
 def _read_irregular(text: pa.Array) -> Numerals:

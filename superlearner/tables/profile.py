@@ -1,14 +1,14 @@
 """What the typical row of a Grid looks like, and which lines resemble it."""
 
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from superlearner.tables.grid import Grid
+from superlearner.tables.numerals import holds_values
 from superlearner.tables.spellings import (
     COMMENT_MARKS,
     NO_NUMBER,
@@ -21,6 +21,7 @@ from superlearner.tables.spellings import (
 )
 
 SAMPLE_ROWS = 200
+FEW_CELLS = 20_000
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def profile_of(grid: Grid) -> Profile:
     numbers = values[:, typical].sum(axis=1)
     numeric = np.flatnonzero((numbers > 0) & (numbers >= words[:, typical].sum(axis=1))).tolist()
     used = np.flatnonzero((~blank[:, typical]).sum(axis=1) > typical.sum() / 10).tolist()
-    valued = _any_cell(grid, sorted(numeric, key=lambda j: -numbers[j]), are_values) & ~comments
+    valued = _any_cell(grid, sorted(numeric, key=lambda j: -numbers[j]), holds_values) & ~comments
 
     ragged = {line: row for line in grid.ragged if any(row := grid.row(line))}
     ragged_comments = {line for line, row in ragged.items() if is_comment(row[0])}
@@ -105,13 +106,17 @@ def _cells_at(column: Text, positions: np.ndarray) -> pa.Array:
     return pa.concat_arrays(taken)
 
 
-def _any_cell(grid: Grid, columns: Iterable[int], test: Callable[[Text], Any]) -> np.ndarray:
+def _any_cell(grid: Grid, columns: Sequence[int], test: Callable[[Text], np.ndarray]) -> np.ndarray:
     """Which rows pass the test in any of the columns. Each column is asked only about the rows still in doubt."""
     found = np.zeros(len(grid.lines), dtype=bool)
     for column in columns:
         doubtful = np.flatnonzero(~found)
         if not len(doubtful):
             break
+        if len(doubtful) * len(columns) <= FEW_CELLS:  # headers and titles: one question for all the columns
+            cells = pa.chunked_array([_cells_at(grid.columns[j], doubtful) for j in columns]).combine_chunks()
+            found[doubtful] = test(cells).reshape(len(columns), -1).any(axis=0)
+            break
         text = grid.columns[column]
-        found[doubtful] = np.asarray(test(_cells_at(text, doubtful) if found.any() else text))
+        found[doubtful] = test(_cells_at(text, doubtful) if found.any() else text)
     return found
