@@ -19,7 +19,12 @@ def learning_figure(curve: LearningCurve, title: Titles = str) -> go.Figure:
     ticks = [*points.runs, ahead.runs.iloc[-1]]
     figure = new_figure(
         height=290,
-        xaxis={"title": "Runs trained on", "type": "log", "tickvals": ticks, "tickformat": ","},
+        xaxis={
+            "title": "Runs trained on",
+            "type": "log",
+            "tickvals": ticks,
+            "ticktext": [f"{runs:,}" if runs < 10_000 else f"{runs / 1000:,.0f}k" for runs in ticks],
+        },
         yaxis={"title": wrapped(f"Error (RMSE) in {title(curve.output)}", 30), "rangemode": "tozero"},
     )
     spread = {"array": points.highest - points.rmse, "arrayminus": points.rmse - points.lowest, "width": 0}
@@ -27,10 +32,10 @@ def learning_figure(curve: LearningCurve, title: Titles = str) -> go.Figure:
         x=points.runs, y=points.rmse, name="Measured", error_y=spread, marker_size=10, line_color=PALETTE[0]
     )
     trend = {"color": PALETTE[1], "dash": "dot"}
-    figure.add_scatter(x=ahead.runs, y=ahead.rmse, name="Trend, to twice your runs", mode="lines", line=trend)
+    figure.add_scatter(x=ahead.runs, y=ahead.rmse, name="Trend", mode="lines", line=trend)
     if curve.noise:
         noise = {"color": GREY, "dash": "dash"}
-        figure.add_scatter(x=ticks, y=[curve.noise] * len(ticks), name="Simulator's noise", mode="lines", line=noise)
+        figure.add_scatter(x=ticks, y=[curve.noise] * len(ticks), name="Noise", mode="lines", line=noise)
     return figure
 
 

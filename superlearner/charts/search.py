@@ -1,5 +1,6 @@
 """Charts of a search: the settings that reach a goal, and the region that matches observations."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -40,7 +41,7 @@ def goal_reading(found: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
     for aim in goal.aims:
         if aim.direction == "target" and _misses(best, aim):
             reading += f" That is the closest found to the target of {number(aim.target)}."
-    return reading
+    return f"{reading} {best[WARNING]}".strip()
 
 
 def settings_figure(found: pd.DataFrame, goal: Goal, outputs: Sequence[str], title: Titles = str) -> go.Figure:
@@ -63,7 +64,8 @@ def settings_table(found: pd.DataFrame, names: Sequence[str], title: Titles = st
 
 
 def front_figure(found: pd.DataFrame, goal: Goal, title: Titles = str) -> go.Figure:
-    across, up = (aim.name for aim in goal.aims)
+    """An input, if one of the aims is, goes across."""
+    across, up = sorted((aim.name for aim in goal.aims), key=lambda name: prediction_columns(name)[1] in found)
     figure = new_figure(height=320, xaxis_title=literal(title(across)), yaxis_title=wrapped(title(up), 36))
     line = {"color": translucent(PALETTE[0], 0.5), "width": 2}
     figure.add_scatter(x=found[across], y=found[up], mode="lines", line=line, showlegend=False, hoverinfo="skip")
@@ -135,7 +137,8 @@ def _stated(setting: Mapping[Any, Any], name: str, title: Titles) -> str:
 
 
 def _misses(setting: Mapping[Any, Any], aim: Aim) -> bool:
-    return abs(setting[aim.name] - aim.target) > 1e-3 * abs(aim.target) + 1e-9 * (aim.target == 0)
+    lower, upper = (setting.get(column, setting[aim.name]) for column in prediction_columns(aim.name)[1:])
+    return not (lower <= aim.target <= upper or math.isclose(setting[aim.name], aim.target, rel_tol=1e-3))
 
 
 def share_text(share: float) -> str:

@@ -135,6 +135,9 @@ def _check(emulator: Emulator, goal: Goal) -> None:
         raise InputError(f"The goal has {len(goal.aims)} aims, and the most is two. Turn the others into limits.")
     if len({aim.name for aim in goal.aims}) < len(goal.aims):
         raise InputError(f"Both aims are about '{goal.aims[0].name}'. Choose two different columns.")
+    added = {MEETS, *(column for name in emulator.outputs for column in prediction_columns(name))}
+    for name in added.intersection(emulator.inputs + emulator.outputs):
+        raise InputError(f"The results need a column of their own called '{name}'. Rename the table's, and retrain.")
     for aim in goal.aims:
         if aim.name not in emulator.inputs + emulator.outputs:
             known = ", ".join(emulator.inputs + emulator.outputs)

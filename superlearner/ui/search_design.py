@@ -9,6 +9,7 @@ from superlearner.charts.next_runs import batch_figure
 from superlearner.errors import InputError
 from superlearner.explore.design import MAX_RUNS, METHODS, first_design
 from superlearner.ui import workspace
+from superlearner.ui.search_controls import lasting
 from superlearner.ui.widgets import download_csv, input_errors, show_chart
 
 NUMBER, WHOLE, LOG, LABELS, FLAG = "Number", "Whole number", "Number, log scale", "Labels", "True or false"
@@ -26,11 +27,11 @@ def show_first_design() -> None:
         typed = _typed_ranges()
         with st.container(horizontal=True):
             advice = f"{RUNS_PER_INPUT} runs for each input is a common start."
-            count = st.number_input("Runs", 2, MAX_RUNS, 64, help=advice, **_lasting("runs"))
-            method = st.selectbox("Design", list(METHODS), format_func=METHODS.__getitem__, **_lasting("method"))
-            seed = st.number_input("Seed", 0, 2**31 - 1, **_lasting("seed"))
+            count = st.number_input("Runs", 2, MAX_RUNS, 64, help=advice, **lasting("design-runs"))
+            method = st.selectbox("Design", list(METHODS), format_func=METHODS.__getitem__, **lasting("design-method"))
+            seed = st.number_input("Seed", 0, 2**31 - 1, **lasting("design-seed"))
         outputs = st.text_input(
-            "Outputs to leave blank columns for", placeholder="such as: reduction, cost", **_lasting("outputs")
+            "Outputs to leave blank columns for", placeholder="such as: reduction, cost", **lasting("design-outputs")
         )
     with results, input_errors():
         options = _as_options(typed)
@@ -44,11 +45,7 @@ def show_first_design() -> None:
         if method == "sobol" and count & (count - 1):
             reading += " A Sobol sequence is most even at a power of two, such as 64 or 128."
         show_chart(batch_figure(design, list(options["ranges"])), design, "design", reading)
-        download_csv(design, "first design", f"Download the {count:,} runs", type="primary")
-
-
-def _lasting(name: str) -> dict[str, Any]:
-    return {"key": f"design-{name}", "persist_state": "session"}
+        download_csv(design, "first design", "Download the design", type="primary")
 
 
 def _typed_ranges() -> pd.DataFrame:

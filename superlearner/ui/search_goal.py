@@ -9,9 +9,9 @@ from superlearner.explore.goal import MEETS, Aim, Goal, Limits, reach
 from superlearner.explore.subject import by_importance
 from superlearner.ui import workspace
 from superlearner.ui.navigation import go_to
-from superlearner.ui.ranges import kept
 from superlearner.ui.search_controls import (
     COLUMNS,
+    lasting,
     number_box,
     output_span,
     search,
@@ -29,16 +29,16 @@ def show_goal(emulator: Emulator) -> None:
     controls, results = st.columns(COLUMNS, gap="medium")
     with controls, st.container(gap="xsmall"):
         aims = [_aim(emulator, "first", [])]
-        if st.toggle("Trade off against a second aim", **kept("two-aims")):
+        if st.toggle("Trade off against a second aim", **lasting("two-aims")):
             aims.append(_aim(emulator, "second", [aims[0].name]))
         limits = _limits(emulator)
         meaning = "The whole interval for the mean must meet the limits, and not just the prediction."
-        cautious = st.toggle("Cautious", help=meaning, disabled=not limits, **kept("cautious"))
+        cautious = st.toggle("Cautious", help=meaning, disabled=not limits, **lasting("cautious"))
         ranges = where_to_search(emulator)
         with st.expander("More options"):
             meaning = "Prefer settings that are neither far from the runs nor near runs that failed."
-            near_runs = st.toggle("Stay near the runs", emulator.dependent, help=meaning, **kept("near-runs"))
-            level = st.select_slider("Intervals", [0.8, 0.9, 0.95, 0.99], 0.9, "{:.0%}".format, **kept("goal-level"))
+            near_runs = st.toggle("Stay near the runs", emulator.dependent, help=meaning, **lasting("near-runs"))
+            level = st.select_slider("Intervals", [0.8, 0.9, 0.95, 0.99], 0.9, "{:.0%}".format, **lasting("goal-level"))
             seed = seed_box()
     with results, input_errors():
         goal = Goal(tuple(aims), limits, cautious and bool(limits), level, near_runs)
@@ -47,6 +47,7 @@ def show_goal(emulator: Emulator) -> None:
 
 def _aim(emulator: Emulator, which: str, taken: list[str]) -> Aim:
     ordered = [name for name in by_importance(emulator) if emulator.space[name].kind != "category"]
+    ordered.sort(key=lambda name: emulator.space[name].kind == "flag")
     names = [*ordered, *emulator.outputs] if taken else [*emulator.outputs, *ordered]
     start = next((position for position, name in enumerate(names) if name not in taken), 0)
     direction = st.segmented_control(
@@ -57,10 +58,10 @@ def _aim(emulator: Emulator, which: str, taken: list[str]) -> Aim:
         format_func=DIRECTIONS.__getitem__,
         label_visibility="collapsed",
         width="stretch",
-        **kept(f"{which}-direction"),
+        **lasting(f"{which}-direction"),
     )
     name = st.selectbox(
-        f"The {which} aim", names, start, titles(emulator), label_visibility="collapsed", **kept(f"{which}-aim")
+        f"The {which} aim", names, start, titles(emulator), label_visibility="collapsed", **lasting(f"{which}-aim")
     )
     if direction != "target":
         return Aim(name, direction)
@@ -74,7 +75,7 @@ def _aim(emulator: Emulator, which: str, taken: list[str]) -> Aim:
 
 def _limits(emulator: Emulator) -> Limits:
     limited = st.multiselect(
-        "Limits on", emulator.outputs, format_func=titles(emulator), placeholder="No outputs", **kept("limited")
+        "Limits on", emulator.outputs, format_func=titles(emulator), placeholder="No outputs", **lasting("limited")
     )
     limits = {}
     for name in limited:
@@ -101,7 +102,7 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
     warn_if_poor(emulator, outputs)
 
     bars = f"Outputs come with {goal.level:.0%} intervals for the mean."
-    if len(goal.aims) == 2 and found[MEETS].any():
+    if len(goal.aims) == 2 and len(found) > 1 and found[MEETS].any():
         show_chart(front_figure(found, goal, emulator.title), found, "trade-off", bars)
     else:
         figure = settings_figure(found, goal, outputs[:3] or emulator.outputs[:1], emulator.title)
@@ -114,8 +115,11 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
             if st.button(label, key=f"open-setting-{position}"):
                 workspace.current().point.update(setting)
                 go_to("what-if")
-    order = dict.fromkeys([*named, *by_importance(emulator, outputs), *emulator.outputs])
-    st.dataframe(settings_table(found, list(order), titles(emulator)), height="content")
     for warning, rows in found[found[WARNING] != ""].groupby(WARNING, sort=False):
         numbers = ", ".join(str(position + 1) for position in rows.index)
-        st.warning(f"Setting {numbers}: {literal(warning)} Check it with a real run.", icon=":material/flag:")
+        st.warning(f"Setting{'s' * (len(rows) > 1)} {numbers}: {literal(warning)}", icon=":material/flag:")
+    order = dict.fromkeys([*named, *by_importance(emulator, outputs), *emulator.outputs])
+    table = settings_table(found, list(order), titles(emulator))
+    # Left to itself the grid sizes a column by its typical cell, and cuts the intervals off.
+    wide = st.column_config.Column(width=max(80, int(20 + 6 * table.map(len).to_numpy().max())))
+    st.dataframe(table, height="content", column_config=dict.fromkeys(table.columns, wide))

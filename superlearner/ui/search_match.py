@@ -7,9 +7,9 @@ from superlearner.charts.search import match_reading, pairs_figure, remaining_te
 from superlearner.emulator import Emulator
 from superlearner.explore.matching import Match, Observations, history_match
 from superlearner.explore.subject import by_importance
-from superlearner.ui.ranges import kept
 from superlearner.ui.search_controls import (
     COLUMNS,
+    lasting,
     number_box,
     output_span,
     search,
@@ -31,7 +31,7 @@ def show_match(emulator: Emulator) -> None:
         ranges = where_to_search(emulator)
         with st.expander("More options"):
             meaning = "A setting is ruled out when it misses an observation by more standard deviations than this."
-            cutoff = st.number_input("Cutoff", 1.0, 10.0, 3.0, 0.5, "%g", help=meaning, **kept("cutoff"))
+            cutoff = st.number_input("Cutoff", 1.0, 10.0, 3.0, 0.5, "%g", help=meaning, **lasting("cutoff"))
             seed = seed_box()
     with results, input_errors():
         options = {"ranges": ranges, "cutoff": cutoff, "of": of, "seed": seed}
@@ -52,7 +52,7 @@ def show_match(emulator: Emulator) -> None:
 def observation_controls(emulator: Emulator) -> tuple[Observations, str]:
     """What was observed, and whether it is like one run or a mean."""
     outputs = emulator.outputs
-    names = st.multiselect("Observed outputs", outputs, outputs[:1], titles(emulator), **kept("observed"))
+    names = st.multiselect("Observed outputs", outputs, outputs[:1], titles(emulator), **lasting("observed"))
     st.caption("Replace the starting values with your own.")
     observed = {}
     for name in names:
@@ -68,7 +68,7 @@ def observation_controls(emulator: Emulator) -> tuple[Observations, str]:
         return observed, "run"
     meaning = "The simulator is noisy. Its scatter counts as error for one run, but not for an average."
     return observed, st.radio(
-        "What was observed", list(KINDS), format_func=KINDS.__getitem__, help=meaning, **kept("seen-of")
+        "What was observed", list(KINDS), format_func=KINDS.__getitem__, help=meaning, **lasting("seen-of")
     )
 
 
@@ -98,7 +98,7 @@ def _show_region(emulator: Emulator, match: Match, outputs: list[str]) -> None:
             format_func=titles(emulator),
             max_selections=MOST_PAIRS,
             placeholder="Those that matter most",
-            **kept("pairs"),
+            **lasting("pairs"),
         )
         with figure:
             pairs = pairs_figure(match, chosen or ordered[:FIRST_PAIRS], emulator.title)

@@ -16,8 +16,8 @@ from superlearner.explore.optimiser import Progress
 from superlearner.explore.subject import by_importance
 from superlearner.tables import Table
 from superlearner.ui import workspace
-from superlearner.ui.ranges import kept, widget_key
-from superlearner.ui.search_controls import COLUMNS, number_box, output_span, search, seed_box, where_to_search
+from superlearner.ui.ranges import widget_key
+from superlearner.ui.search_controls import COLUMNS, lasting, number_box, output_span, search, seed_box, where_to_search
 from superlearner.ui.search_design import show_first_design
 from superlearner.ui.search_match import observation_controls
 from superlearner.ui.widgets import download_csv, input_errors, literal, output_picker, show_chart, upload_table
@@ -40,25 +40,23 @@ def show_next_runs(emulator: Emulator) -> None:
         if not workspace.current().view_only:
             with st.container(border=True), input_errors():
                 _show_new_results(emulator, output)
-        with st.expander(
-            "Start afresh: a first design from typed ranges", key="first-design", on_change="rerun"
-        ) as fresh:
-            if fresh.open:
-                show_first_design()
-        with learning, input_errors():  # last, since it is the slowest
-            st.markdown("**Would more runs help?**")
-            _show_learning(emulator, output)
+    with st.expander("Start afresh: a first design from typed ranges", key="first-design", on_change="rerun") as fresh:
+        if fresh.open:
+            show_first_design()
+    with learning, input_errors():  # last, since it is the slowest
+        st.markdown("**Would more runs help?**")
+        _show_learning(emulator, output)
 
 
 def _batch_controls(emulator: Emulator, output: str) -> dict[str, Any]:
-    options: dict[str, Any] = {"count": st.number_input("Number of runs", 1, MAX_RUNS, 20, **kept("batch-size"))}
-    aim = st.radio("Aim them at", [WHOLE, PLAUSIBLE, CONTOUR], **kept("batch-aim"))
+    options: dict[str, Any] = {"count": st.number_input("Number of runs", 1, MAX_RUNS, 20, **lasting("batch-size"))}
+    aim = st.radio("Aim them at", [WHOLE, PLAUSIBLE, CONTOUR], **lasting("batch-aim"))
     if aim == PLAUSIBLE:
         options["observed"], options["of"] = observation_controls(emulator)
     elif aim == CONTOUR:
         options["output"] = output
         options["threshold"] = number_box("Threshold", f"threshold-{output}", *output_span(emulator, output))
-    elif len(emulator.outputs) > 1 and not st.toggle("For every output", True, **kept("every-output")):
+    elif len(emulator.outputs) > 1 and not st.toggle("For every output", True, **lasting("every-output")):
         options["output"] = output
     options["ranges"] = where_to_search(emulator)
     with st.expander("More options"):
@@ -68,7 +66,7 @@ def _batch_controls(emulator: Emulator, output: str) -> dict[str, Any]:
 
 def _show_batch(emulator: Emulator, output: str, options: dict[str, Any], below: DeltaGenerator) -> None:
     batch = search("Choosing runs…", propose_runs, emulator, **options)
-    varied = sorted(by_importance(emulator, [output]), key=lambda name: batch[name].nunique() == 1)
+    varied = sorted(by_importance(emulator, [output]), key=lambda name: -min(batch[name].nunique(), 3))
     runs = emulator.space.decode(emulator.runs[: charts.MAX_DOTS])
     figure = charts.batch_figure(batch, varied, runs, emulator.title)
     show_chart(figure, batch, "where the runs go", charts.batch_reading(len(batch), options, emulator.title))
@@ -78,8 +76,11 @@ def _show_batch(emulator: Emulator, output: str, options: dict[str, Any], below:
                 "The inputs depend on each other in the table. Check that your simulator accepts each of these runs."
             )
             st.warning(advice, icon=":material/warning:")
-        download_csv(batch, "next runs", f"Download the {len(batch):,} runs", type="primary")
-        st.dataframe(batch[emulator.inputs], hide_index=True, height=213)
+        download_csv(batch, "next runs", "Download the runs", type="primary")
+        short = {
+            each.name: st.column_config.NumberColumn(format="%.5g") for each in emulator.space if each.kind == "number"
+        }
+        st.dataframe(batch[emulator.inputs], hide_index=True, height=213, column_config=short)
 
 
 def _show_learning(emulator: Emulator, output: str) -> None:
@@ -106,12 +107,12 @@ def _show_new_results(emulator: Emulator, output: str) -> None:
         st.session_state[f"{key}-check"] = check_runs(emulator, table.frame)
         st.session_state[f"{key}-table"] = table
     if (added := st.session_state.get("runs-added")) and added[0] == current.state.table_id:
-        now = (
-            "The emulator is being retrained."
-            if current.training
-            else f"The table now has {current.state.rows:,} runs."
-        )
-        st.success(f"{literal(added[1])} They were added. {now}", icon=":material/check:")
+        state = f"The table now has {current.state.rows:,} runs."
+        if current.training:
+            state += " The emulator is being retrained."
+        elif current.work and current.work.out_of_date:
+            state += " The emulator has not learnt from them yet: see the Train page."
+        st.success(f"{literal(added[1])} {state}", icon=":material/check:")
         if added[2] is st.session_state.get(f"{key}-table"):
             return
     if check := st.session_state.get(f"{key}-check"):  # kept, since the uploader forgets its file on a page switch
@@ -128,9 +129,9 @@ def _show_check(emulator: Emulator, table: Table, check: RunCheck, output: str) 
         advice = f"{check.known:,} of these runs are already in the table, results and all. They flatter this score."
         st.warning(advice, icon=":material/warning:")
     runs = table.frame
-    if check.blank.any() and not st.checkbox(f"Add the {check.blank.sum():,} rows with no result as failed runs"):
+    if check.blank.any() and not st.checkbox(f"Count rows with no result ({check.blank.sum():,}) as failed runs"):
         runs = runs[~check.blank]
-    if st.button(f"Add {len(runs):,} runs and retrain", type="primary", icon=":material/add:"):
+    if st.button("Add the runs and retrain", type="primary", icon=":material/add:"):
         _require_bookkeeping(emulator, runs)
         current = workspace.current()
         current.add_runs(runs)
