@@ -15,7 +15,7 @@ from pandas.api import types
 from superlearner.errors import InputError
 from superlearner.tables.labels import kind_of_words, read_flags, read_labels
 from superlearner.tables.numerals import Numerals, read_numerals
-from superlearner.tables.spellings import FAILURE, FORMULA_START, Text, in_one_piece, matches, without_gaps
+from superlearner.tables.spellings import FAILURE, FORMULA_START, Text, in_one_piece, is_value, matches, without_gaps
 from superlearner.tables.table import AmbiguityError, Table
 from superlearner.tables.wording import counted, joined, listed, quoted
 
@@ -147,9 +147,13 @@ def _as_numbers(cells: Cells) -> Numerals | None:
     present = numerals.values[~np.isnan(numerals.values)]
     words = cells.text.take(numerals.words)
     words = words.filter(~matches(words, rf"\s*{FAILURE}\s*"))
+    levels = len(pd.unique(present))
+    measured = levels >= max(10, 3 * len(pc.unique(words)))
     rare = len(present) >= (3 if len(words) > 2 else 1) * len(words)
-    measured = len(pd.unique(present)) >= max(10, 3 * len(pc.unique(words)))
-    return numerals if len(present) and (rare or measured) else None
+    # A word that comes about as often as each of a few numbers, like 'control' among doses, is one more level.
+    repeats = len(words) / max(1, len(pc.unique(words)))
+    is_level = repeats > 1 and 2 * levels <= len(present) < 1.5 * repeats * levels
+    return numerals if levels and (measured or (rare and not is_level)) else None
 
 
 def _has_no_digits(text: Text) -> bool:
@@ -190,6 +194,9 @@ def _as_words(name: str, text: pa.Array, notes: "_Notes") -> pd.Series:
         notes.shared[f"Set aside as {'dates or times' if kind == 'date' else 'free text'}: {{}}."].append(name)
         return pd.Series(pc.replace_substring_regex(text, f"^'({FORMULA_START})", r"\1"), dtype="str")
     labels, merged = read_labels(text)
+    words = [label for label in labels.cat.categories if not is_value(label)]
+    if 0 < 2 * len(words) <= len(labels.cat.categories):
+        notes.own.append(f"{quoted(name)} has {listed(words, 3)} too often for a column of numbers: read as labels.")
     if merged:
         changes = joined(f"{quoted(spelling)} as {quoted(label)}" for spelling, label in merged.items())
         notes.own.append(f"In {quoted(name)}, labels that differ only in case or spacing are one: read {changes}.")

@@ -82,7 +82,8 @@ def _split(data: bytes, separator: str, width: int) -> Grid:
     ragged: dict[int, list[str]] = {}
 
     def keep_ragged(row: pyarrow.csv.InvalidRow) -> str:
-        ragged[row.number] = split_line(row.text, delimiter)
+        cells = split_line(row.text, delimiter)
+        ragged[row.number] = cells[:width] if cells[width : width + 1] == ["#"] and cells[0] != "#" else cells
         return "skip"
 
     names = [str(j) for j in range(width)]

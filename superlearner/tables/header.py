@@ -66,13 +66,9 @@ def find_header(grid: Grid, profile: Profile, first: int, header: bool | int | N
         notes.append(f"Joined the column names on lines {line - 1} and {line}.")
     for below in profile.filled_lines[profile.filled_lines > line][:1].tolist():
         row = _aligned(grid, profile, below)
-        # Under names that the user chose, any further row of words can only describe them.
-        described = (
-            header is not True
-            and header == line
-            and below not in profile.comment_lines
-            and _is_all_names(grid, profile, row)
-        )
+        # Under names that the user chose, or if it repeats itself, a further row of words can only describe them.
+        settled = (header is not True and header == line) or _has_repeats(row)
+        described = settled and below not in profile.comment_lines and _is_all_names(grid, profile, row)
         if len(row) == grid.width and (described or are_units(profile.numeric_cells(row))):
             units = dict(enumerate(map(bare_unit, row)))
             lines.append(below)
@@ -130,7 +126,7 @@ def _choose_names(grid: Grid, profile: Profile, rows: dict[int, list[str]]) -> i
     """The nearest row of names above the values, passing over units, failed runs and remarks."""
     top, *lower = rows
     lines = [top, *(line for line in lower if not _is_failed_run(grid, profile, rows[line]))]
-    lines = [line for line in lines if not (line - 1 in lines and _is_units_line(profile, line, rows[line]))]
+    lines = [line for line in lines if not (line - 1 in lines and _is_units_line(profile, line, rows))]
     uncommented = [line for line in lines if line not in profile.comment_lines]
     line = (uncommented or lines)[-1]
     # A title seldom has a cell for every column, unless there are only two, or spaces split it.
@@ -144,12 +140,18 @@ def _choose_names(grid: Grid, profile: Profile, rows: dict[int, list[str]]) -> i
     return line
 
 
-def _is_units_line(profile: Profile, line: int, row: list[str]) -> bool:
-    """Just under a comment, 'm, s' is more likely the names than the units of names in the comment."""
-    follows_comment = line - 1 in profile.comment_lines and line not in profile.comment_lines
-    return are_units(profile.numeric_cells(row)) and not (
-        follows_comment and not any(cell.startswith(("(", "[")) for cell in row)
-    )
+def _is_units_line(profile: Profile, line: int, rows: dict[int, list[str]]) -> bool:
+    row, above = rows[line], rows[line - 1]
+    # Just under a comment, 'm, s' is more likely the names than the units of names in the comment.
+    if line - 1 in profile.comment_lines and line not in profile.comment_lines:
+        return any(cell.startswith(("(", "[")) for cell in row) and are_units(profile.numeric_cells(row))
+    repeats_under_names = len(row) > 2 and _has_repeats(row) and all(above) and not _has_repeats(above)
+    return repeats_under_names or are_units(profile.numeric_cells(row))
+
+
+def _has_repeats(row: list[str]) -> bool:
+    given = list(filter(None, row))
+    return len(set(given)) < len(given)
 
 
 def _is_failed_run(grid: Grid, profile: Profile, row: list[str]) -> bool:
@@ -193,13 +195,8 @@ def _is_header_with_numbers(grid: Grid, profile: Profile, line: int) -> bool:
 
 def _is_group_row(row: list[str], names: list[str]) -> bool:
     """Whether headings that each span several columns are needed to tell the names below them apart."""
-    given = [name for name in names if name]
-    return (
-        len(row) == len(names)
-        and len(set(given)) < len(given)
-        and any(row[1:])
-        and len(set(_with_groups(row, names))) == len(names)
-    )
+    fits = len(row) == len(names) and any(row[1:])
+    return fits and _has_repeats(names) and not _has_repeats(_with_groups(row, names))
 
 
 def _with_groups(row: list[str], names: list[str]) -> list[str]:

@@ -29,6 +29,7 @@ _EITHER_WAY_LINE = re.compile(f"^{EITHER_WAY}$", re.MULTILINE)
 _TRANSLATED = {",": "decimal commas", "d": "Fortran exponents", "D": "Fortran exponents"}
 # (sign in the cell, pattern, replacement, what to tell the user)
 _RESPELLINGS = (
+    ("#", r"\s+#.*", "", "values without the comments after them"),
     ("[−–]", "[−–]", "-", ""),
     (r"^\(", r"^\(([\d.,]+)\)$", r"-\1", "brackets as minus signs"),
     ("-$", r"^([\d.,]+)-$", r"-\1", "trailing minus signs"),

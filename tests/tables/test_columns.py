@@ -87,6 +87,12 @@ def test_a_stray_word_is_pointed_out_and_the_column_stays_numeric():
     assert noted(table, "'v'", "'see log'", "row 301 (line 302")
 
 
+def test_a_word_as_common_as_each_number_is_a_level():
+    table = column([0, 10, 20, "control"] * 5)
+    assert values(table)["v"][:4] == ["0", "10", "20", "control"]
+    assert noted(table, "'control'", "read as labels")
+
+
 def test_mostly_failed_runs_are_still_numbers():
     assert values(column(["failed"] * 5 + [1.5, "Error"]))["v"] == [None] * 5 + [1.5, None]
 

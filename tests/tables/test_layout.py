@@ -37,6 +37,8 @@ FORMS = {
     "per cent header": "%a b c\n" + BODY.replace(",", " "),
     "comment under the header": "a,b,c\n# first, second, third\n" + BODY,
     "run commented out": CLEAN.replace("1.5,", "#9,9,9\n1.5,"),
+    "comment after a run": CLEAN.replace("8.5", "8.5 # rerun"),
+    "comment after an aligned run": CLEAN.replace("8.5", "8.5 # rerun").replace(",", " "),
     "empty rows": CLEAN.replace("1.5,", "\n,,\n  \n1.5,"),
     "empty columns": "".join(f",{line.replace(',', ',,', 1)},\n" for line in CLEAN.splitlines()),
     "header repeated": CLEAN.replace("1.5,", "a,b,c\n1.5,"),
@@ -65,6 +67,7 @@ def test_skipped_lines_are_quoted():
         ("m/s,°C,", {"a": "m/s", "b": "°C"}),
         ("# [s],[1],[kg]", {"a": "s", "c": "kg"}),
         ("days,1,%", {"a": "days", "c": "%"}),
+        ("cells,cells,flies", {"a": "cells", "b": "cells", "c": "flies"}),
         ("-,-,-", {}),
     ],
 )
@@ -123,7 +126,7 @@ def test_years_on_the_first_line_are_a_question():
         ("x,,y", ["x", "column 2", "y"]),
         ("# of runs,% cover,NA", ["# of runs", "% cover", "NA"]),
         ('"% cover",b,c', ["% cover", "b", "c"]),
-        ("dose,wild,mutant\nmg,mean,mean", ["dose mg", "wild mean", "mutant mean"]),
+        (",wild,mutant\ndose,mean,mean", ["dose", "wild mean", "mutant mean"]),
     ],
 )
 def test_awkward_names(header, names):
