@@ -123,7 +123,14 @@ with heading:
 if visitor.work is None:
     welcome()
 else:
-    with row, st.popover("Open another", icon=":material/folder_open:", key=f"another-{visitor.state.table_id}"):
+    with (
+        row,
+        st.popover(
+            "Open another",
+            icon=":material/folder_open:",
+            key=f"another-{opening.uploads_so_far()}-{visitor.state.table_id}",
+        ),
+    ):
         opening.uploader("A table, or a saved emulator")
         example_button(primary=False)
     table_view()

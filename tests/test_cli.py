@@ -27,9 +27,7 @@ def test_inspect_train_predict_report(run, tmp_path):
     assert next(line for line in inspected.splitlines() if line.startswith("run ")).split()[2] == "ignored"
     printed = run("train runs.csv --output level --output state --output cases --candidate linear gp --save a.emulator")
     assert "Inputs: dose, visits, site, treated" in printed
-    predicted = pd.read_csv(
-        io.StringIO(run("predict a.emulator runs.csv --interval 0.9")), float_precision="round_trip"
-    )
+    predicted = pd.read_csv(io.StringIO(run("predict a.emulator runs.csv --interval 0.9")))
     emulator = load("a.emulator")
     assert np.array_equal(predicted[emulator.outputs], emulator.predict(mixed()))
     assert np.array_equal(predicted["level upper"], emulator.interval(mixed())[1]["level"])

@@ -41,7 +41,7 @@ def report_html(emulator: Emulator) -> str:
         overview=len(overview) > 1
         and _chart(scores.overview_figure(emulator, overview), scores.overview_reading(emulator, overview), overview),
         outputs=[_output_section(emulator, output) for output in emulator.outputs],
-        scenarios=emulator.scenarios and saved_scenarios(emulator),
+        scenarios=emulator.scenarios and _scenarios(emulator),
         methods=methods_paragraph(emulator),
         script=training_script(emulator),
         plotly=get_plotlyjs(),
@@ -75,6 +75,11 @@ def _output_section(emulator: Emulator, output: str) -> dict[str, Any]:
         "effects": _chart_or_reason(lambda: all_effects(emulator, output)),
         "sensitivity": _chart_or_reason(lambda: all_indices(emulator, output)),
     }
+
+
+def _scenarios(emulator: Emulator) -> tuple[pd.DataFrame, str]:
+    table, reading = saved_scenarios(emulator)
+    return table.reset_index(names="", allow_duplicates=True), reading
 
 
 def _chart(figure: go.Figure, reading: str, numbers: pd.DataFrame) -> dict[str, Any]:

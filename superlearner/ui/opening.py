@@ -20,10 +20,14 @@ _HEADERS = {"Found automatically": None, "The first line of the table": True, "T
 _DECIMALS = {"Found automatically": None, "Point, as in 3.14": ".", "Comma, as in 3,14": ","}
 
 
+def uploads_so_far() -> int:
+    return int(st.session_state.get("uploads", 0))
+
+
 def uploader(label: str, add: bool = False) -> None:
     """With `add`, the files are joined to those already open."""
     # A fresh key empties the uploader, which frees its copy of the bytes.
-    key = f"upload-{add}-{st.session_state.get('uploads', 0)}"
+    key = f"upload-{add}-{uploads_so_far()}"
 
     def receive() -> None:
         visitor = workspace.current()
@@ -55,7 +59,7 @@ def open_chosen_files() -> None:
         visitor.uploads, visitor.reading = ([], {}) if saved else (files, options)
     except AmbiguityError as error:
         st.session_state["ambiguity"] = error
-        if answer := settle_ambiguity(error, f"settle-{st.session_state['uploads']}"):
+        if answer := settle_ambiguity(error, f"settle-{uploads_so_far()}"):
             _ask_to_open(files, options | answer)
             st.rerun()
         return
@@ -102,7 +106,7 @@ def recent_work() -> None:
                 when = time.strftime("%d %b %Y, %H:%M", time.localtime(state.changed))
                 about = f"{state.rows:,} rows · {'trained' if state.emulator_id else 'not trained'} · {when}"
                 st.markdown(f"**{literal(state.name)}** &nbsp; :gray[{about}]", width="stretch")
-                if st.button("Open", key=f"open-{folder.name}"):
+                if st.button("Reopen", key=f"open-{folder.name}"):
                     visitor.reopen(folder)
                     st.rerun()
                 with st.popover("Delete", type="tertiary"):
@@ -112,4 +116,4 @@ def recent_work() -> None:
 
 
 def _ask_to_open(files: list[Upload], options: dict[str, Any]) -> None:
-    st.session_state.update(opening=(files, options), ambiguity=None, uploads=st.session_state.get("uploads", 0) + 1)
+    st.session_state.update(opening=(files, options), ambiguity=None, uploads=uploads_so_far() + 1)

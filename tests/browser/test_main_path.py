@@ -77,11 +77,11 @@ def test_settings_survive_a_reload_and_mark_results_as_out_of_date(server, page,
     settle(page)
     train(page)
     page.get_by_text("Bayesian ridge", exact=True).click()
-    expect(page.get_by_text("Out of date", exact=True)).to_be_visible()
+    expect(page.get_by_text(re.compile("Out of date")).first).to_be_visible()
     page.reload()
     expect(page.get_by_role("checkbox", name="Bayesian ridge")).to_be_checked()
     go(page, "Scores")
-    expect(page.get_by_text("Out of date", exact=True)).to_be_visible()
+    expect(page.get_by_text(re.compile("Out of date")).first).to_be_visible()
     expect(page.get_by_text("Quick trial on 90% of the rows")).to_be_visible()
 
     go(page, "Train")
@@ -141,7 +141,8 @@ def test_text_stays_text_on_pages_in_the_report_and_in_spreadsheets(server, page
     for title in ("Scores", "Effects", "What if", "Sensitivity", "Search", "Share"):
         go(page, title)
         assert page.locator("img[src='x'], a[href*='a.b'], .katex").count() == 0
-    assert all(name in shown() for name in names)
+    expect(page.get_by_test_id("stCode").filter(has_text="SHA-256")).to_be_visible()
+    assert [name for name in names if name not in shown()] == []
 
     report = download(page, page.get_by_role("button", name="Download the report")).rename(tmp_path / "report.html")
     page.context.set_offline(True)

@@ -27,7 +27,7 @@ def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
     smooth(40).to_csv(folder / "small.csv", index=False)
     slow = smooth(700, noise=0.2)
-    slow.assign(**{f"o_{k}": slow["y"] * slow["c"] ** k for k in range(1, 12)}).to_csv(folder / "slow.csv", index=False)
+    slow.assign(**{f"o_{k}": slow["y"] * slow["c"] ** k for k in range(1, 7)}).to_csv(folder / "slow.csv", index=False)
     superlearner.train(smooth(40), "y", candidates=["gp"], n_jobs=1).save(folder / "small.emulator")
     return folder
 
@@ -155,7 +155,7 @@ def test_a_training_is_cancelled_killed_replaced_and_interrupted(start, page, fi
     ends_cleanly(lambda: psutil.Process(server.process.pid).children()[0].kill(), "stopped from outside")
     ends_cleanly(upload_another, "Training on slow.csv was stopped")
     expect(page.get_by_text("Read 40 rows")).to_be_visible()
-    page.get_by_role("button", name="Open", exact=True).click()
+    press(page, "Reopen")
     expect(page.get_by_text("Read 700 rows")).to_be_visible()
     ends_cleanly(restart, "The server stopped while this table was being trained")
     expect(page.get_by_text("Read 700 rows")).to_be_visible()

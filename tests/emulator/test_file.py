@@ -61,7 +61,7 @@ def test_the_version_1_file_opens_and_predicts_the_same():
     """It holds every candidate, and each kind of meta-learner. Never regenerate it: it stands for users' files."""
     folder = Path(__file__).parent
     opened = load(folder / "version-1.emulator")
-    expected = pd.read_csv(folder / "version-1.csv", float_precision="round_trip")
+    expected = pd.read_csv(folder / "version-1.csv")
     assert opened.predict(expected).to_numpy() == pytest.approx(expected[opened.outputs].to_numpy(), rel=1e-6)
     assert opened.scenarios == {"low": {"dose": 2e-7, "visits": 3, "site": "west", "treated": True}}
     assert (opened.ranges, opened.labels, len(opened.frame)) == ({"visits": (5, 20)}, {"dose": "Dose"}, 60)
