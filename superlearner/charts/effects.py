@@ -88,13 +88,13 @@ def panels_figure(
         left, top = column * (width + gap), 1 - (row + 22 / row_height) / rows
         across, up = [left, min(left + width, 1)], [1 - (row + 1 - 22 / row_height) / rows, top]
         small = {"tickfont": {"size": 11}, "nticks": 4, "tickangle": 0, "automargin": False, "fixedrange": True}
-        layout[f"xaxis{x[1:]}"] = _x_axis(effect, "") | small | {"domain": across, "anchor": y}
+        layout[f"xaxis{x[1:]}"] = _x_axis(effect, "", max(4, 20 // len(effect.grid))) | small | {"domain": across, "anchor": y}
         layout[f"yaxis{y[1:]}"] = (
             _y_axis(look.limits or shared_limits([effect], look))
             | small
             | {"domain": up, "anchor": x, "showticklabels": not (look.limits and column), "automargin": not column}
         )
-        name = shortened(title(effect.input.name), 30)
+        name = shortened(title(effect.input.name), 29)
         on_paper = {"xref": "paper", "yref": "paper"}
         if effect.input.name == chosen:
             name = f"<b>{name}</b>"
@@ -166,10 +166,10 @@ def panels_reading(effects: Sequence[Effect], title: Titles = str) -> str:
     return reading + (f" It is nearly flat in {listing(flat)}." if flat else "")
 
 
-def _x_axis(effect: Effect, label: str) -> dict[str, Any]:
+def _x_axis(effect: Effect, label: str, tick_width: int = 18) -> dict[str, Any]:
     low, high = effect.grid[[0, -1]]
     limits = padded(low, high, 0.12) if effect.input.levels or low == high else (low, high)
-    return input_axis(effect.input, effect.grid, label) | showing(limits) | {"showgrid": False}
+    return input_axis(effect.input, effect.grid, label, tick_width) | showing(limits) | {"showgrid": False}
 
 
 def _y_axis(limits: tuple[float, float]) -> dict[str, Any]:
