@@ -53,6 +53,8 @@ def _names_lines(grid: Grid, profile: Profile) -> list[int]:
     valued = profile.valued_lines
     seen: dict[tuple[str, ...], int] = {}
     for line in without(profile.filled_lines, valued).tolist():
+        if line in profile.comment_lines and line > valued[0]:
+            continue
         row = grid.row(line)
         if tuple(row) in seen or not is_names_row(row, profile):
             continue
@@ -60,10 +62,7 @@ def _names_lines(grid: Grid, profile: Profile) -> list[int]:
         # Further down, a single word among the values is a stray, unless no names have come yet.
         convincing = len(words) > 1 or (not seen and np.searchsorted(valued, line) < EARLY)
         if line < valued[0] or (
-            convincing
-            and line not in profile.comment_lines
-            and not any(map(is_failure, words))
-            and not has_run_labels(grid, profile, row)
+            convincing and not any(map(is_failure, words)) and not has_run_labels(grid, profile, row)
         ):
             seen[tuple(row)] = line
     return list(seen.values())

@@ -46,7 +46,8 @@ def find_layout(grid: Grid, header: bool | int | None) -> Layout:
     found = find_header(grid, profile, int(first), header)
 
     lines = filled[(filled >= found.body_start) & (filled < block.end)]
-    lines = without(lines, [*profile.comment_lines, *_interruptions(grid, profile, lines, found)])
+    lines = without(lines, list(profile.comment_lines))
+    lines = without(lines, _interruptions(grid, profile, lines, found))
     lines = _without_footer(grid, profile, lines)
     if not len(lines):
         raise InputError(f"It has column names but no rows. {CHECK_SAVED}")

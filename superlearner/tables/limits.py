@@ -17,8 +17,7 @@ def check_size(*, size: int = 0, lines: int = 0, rows: int = 0, columns: int = 0
         raise InputError(f"It has more than the limit of {MAX_ROWS:,} rows. Keep a sample of the runs.")
     if columns > MAX_COLUMNS:
         raise InputError(
-            f"It has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
-            "Keep the columns that you need, with one row for each run."
+            f"It has more than the limit of {MAX_COLUMNS:,} columns. Keep fewer, with one row for each run."
         )
 
 
