@@ -73,10 +73,8 @@ def main() -> None:
             for count in range(MOVES):
                 move(explorers[count % 2], count // 2)
                 if (count + 1) % (MOVES // 10) == 0:
-                    print(
-                        f"{count + 1} moves: server memory {psutil.Process(server.process.pid).memory_info().rss / 1e6:.0f} MB",
-                        flush=True,
-                    )
+                    memory = psutil.Process(server.process.pid).memory_info().rss
+                    print(f"{count + 1} moves: server memory {memory / 1e6:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """How do I keep this, or show it to others?"""
 
+from functools import partial
+
 import streamlit as st
 
 from superlearner.charts.report import report_html
-from superlearner.emulator.file import frame_to_array, to_bytes
+from superlearner.emulator.file import frame_to_parquet, to_bytes
 from superlearner.emulator.methods import TEST_TABLE, TRAINING_TABLE, methods_paragraph, training_script
 from superlearner.ui import workspace
 from superlearner.ui.site import OPTIONS
@@ -87,6 +89,4 @@ with body:
             st.download_button("Download the script", script, "retrain.py", on_click="ignore")
             for name, frame in ((TRAINING_TABLE, emulator.frame), (TEST_TABLE, emulator.test_frame)):
                 if frame is not None and name in script and not visitor.view_only:
-                    st.download_button(
-                        f"Download {name}", lambda frame=frame: frame_to_array(frame).tobytes(), name, on_click="ignore"
-                    )  # type: ignore[misc]
+                    st.download_button(f"Download {name}", partial(frame_to_parquet, frame), name, on_click="ignore")

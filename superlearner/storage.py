@@ -7,7 +7,7 @@ import os
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,7 +73,7 @@ class Archive:
     """A zip of one JSON manifest and named arrays. Reading one runs no code from it."""
 
     manifest: dict[str, Any]
-    arrays: Mapping[str, np.ndarray]
+    arrays: dict[str, np.ndarray]
 
     def under(self, prefix: str) -> dict[str, np.ndarray]:
         return {name.removeprefix(prefix): array for name, array in self.arrays.items() if name.startswith(prefix)}

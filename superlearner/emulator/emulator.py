@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from superlearner.ensemble.fits import fill_gaps, typical_values
 from superlearner.errors import InputError
 from superlearner.tables import Table
 
-Settings = pd.DataFrame | Table | Mapping[str, Any]
+Settings: TypeAlias = pd.DataFrame | Table | Mapping[str, Any]
 MAX_REFERENCE_RUNS = 5000
 
 

@@ -69,9 +69,13 @@ def is_emulator(name: str) -> bool:
     return name.lower().endswith(".emulator")
 
 
-def frame_to_array(frame: pd.DataFrame) -> np.ndarray:
+def frame_to_parquet(frame: pd.DataFrame) -> bytes:
     mixed = dict.fromkeys(frame.columns[frame.dtypes == "object"], "str")
-    return np.frombuffer(frame.astype(mixed).to_parquet(index=False, compression="zstd"), np.uint8)
+    return frame.astype(mixed).to_parquet(index=False, compression="zstd", use_dictionary=False)
+
+
+def frame_to_array(frame: pd.DataFrame) -> np.ndarray:
+    return np.frombuffer(frame_to_parquet(frame), np.uint8)
 
 
 def frame_from_array(content: np.ndarray) -> pd.DataFrame:
@@ -160,7 +164,8 @@ def _from_archive(archive: Archive) -> Emulator:
 
 
 def _unpack_input(stored: dict[str, Any]) -> Input:
-    each = Input(**stored | {name: tuple(stored[name]) for name in ("levels", "allowed", "run_at")})
+    tuples: dict[str, Any] = {name: tuple(stored[name]) for name in ("levels", "allowed", "run_at")}
+    each = Input(**stored | tuples)
     _require(
         each.kind in ("number", "whole", "flag", "category")
         and bool(each.levels) == (each.kind in ("flag", "category"))

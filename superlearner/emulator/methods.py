@@ -75,7 +75,7 @@ def _procedure(emulator: Emulator, model: OutputModel) -> str:
     candidates = []
     for choice in model.choices:
         rows = subsample_rows(choice, shape)
-        details = "; ".join(filter(None, [_details(choice), rows and f"on a random {rows:,} settings"]))  # type: ignore[arg-type]
+        details = "; ".join(filter(None, [_details(choice), f"on a random {rows:,} settings" if rows else ""]))
         candidates.append(f"{choice.label} ({details})" if details else choice.label)
     if isinstance(model.meta, Choice):
         meta = f"{model.meta.candidate.label} ({_details(model.meta) or 'default settings'})"

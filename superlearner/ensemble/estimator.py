@@ -92,7 +92,7 @@ class SuperLearner(RegressorMixin, BaseEstimator):
         self.weights_ = np.full(len(self.estimators), np.nan) if self.blend_.weights is None else self.blend_.weights
         self.cv_errors_ = np.array([loss(outcome, column, weight) for column in self.cv_predictions_.T])
         self.cv_error_ = loss(outcome, np.clip(blending.held_out, *self.limits_), weight)
-        used = np.flatnonzero(self.weights_ != 0)
+        used = np.flatnonzero(self.weights_ != 0).tolist()
         refitted = dict(zip(used, parallel(delayed(_fitted)(self.estimators[j], *data) for j in used), strict=True))
         self.estimators_ = [refitted.get(column) for column in range(len(self.estimators))]
         return self

@@ -173,7 +173,8 @@ def fit_blending(
 
 def _reduced(matrix: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
     """A small matrix with the same weighted least-squares solutions."""
-    return np.linalg.qr(matrix if weight is None else matrix * np.sqrt(weight / weight.max())[:, None], mode="r")
+    weighted = matrix if weight is None else matrix * np.sqrt(weight / weight.max())[:, None]
+    return np.asarray(np.linalg.qr(weighted, mode="r"))
 
 
 def _rescaled(weights: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The Data page's controls for what each column and row is used for."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -147,13 +148,11 @@ def filter_editor() -> None:
         key, label = f"filter-{scope}-{column}", literal(column)
         if isinstance(limit, list):
             values = list(dict.fromkeys([*_values(column), *limit]))
-            st.multiselect(label, values, **controlled(key, limit, lambda kept, name=column: keep.update({name: kept})))  # type: ignore[misc]
+            st.multiselect(label, values, **controlled(key, limit, partial(keep.__setitem__, column)))
             continue
         with st.container(horizontal=True):
             for end, words in (("low", "at least"), ("high", "at most")):
-                arguments = controlled(
-                    f"{key}-{end}", limit[end], lambda value, pair=limit, end=end: pair.update({end: value})
-                )  # type: ignore[misc]
+                arguments = controlled(f"{key}-{end}", limit[end], partial(limit.__setitem__, end))
                 st.number_input(f"{label} {words}", value=None, format="%g", **arguments)
 
 

@@ -1,6 +1,7 @@
 """The Train page's controls for candidates and the meta-learner."""
 
 import re
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -40,7 +41,7 @@ def candidate_ticks(shapes: list[Shape]) -> None:
             st.checkbox(
                 f"**{literal(choice.label)}**",
                 disabled=all(reasons) and not ticked,
-                **controlled(f"tick-{name}", ticked, lambda value, choice=choice: tick(choice, value)),  # type: ignore[misc]
+                **controlled(f"tick-{name}", ticked, partial(tick, choice)),
             )
             about = describe_settings(choice) if name in own else choice.candidate.description
             st.caption(

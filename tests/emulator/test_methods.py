@@ -4,7 +4,7 @@ import numpy as np
 from samples import AWKWARD, smooth
 
 from superlearner import Choice, read_table, train
-from superlearner.emulator.file import frame_to_array
+from superlearner.emulator.file import frame_to_parquet
 from superlearner.emulator.methods import TEST_TABLE, TRAINING_TABLE, methods_paragraph, table_hash, training_script
 
 
@@ -22,8 +22,8 @@ def test_the_script_reproduces_the_training(tmp_path, monkeypatch, home):
         frame, AWKWARD[5], test=frame[:9], limits={AWKWARD[5]: (-5, None)}, cache=False, n_jobs=1, **settings
     )
     monkeypatch.chdir(tmp_path)
-    (tmp_path / TRAINING_TABLE).write_bytes(frame_to_array(original.frame))
-    (tmp_path / TEST_TABLE).write_bytes(frame_to_array(original.test_frame))
+    (tmp_path / TRAINING_TABLE).write_bytes(frame_to_parquet(original.frame))
+    (tmp_path / TEST_TABLE).write_bytes(frame_to_parquet(original.test_frame))
     (tmp_path / "retrain.py").write_text(training_script(original), "utf-8")
     again = runpy.run_path("retrain.py")["emulator"]
     assert again.recipe == original.recipe
