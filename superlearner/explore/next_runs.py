@@ -63,7 +63,8 @@ def propose_runs(
 
     safe = ~emulator.near_failed(pool)
     pool = pool[safe] if safe.sum() >= count else pool
-    chosen = _spread(emulator, pool, outputs, count, seed)
+    aimed = observed is not None or threshold is not None  # the pool is then narrow, and covering it matters more
+    chosen = _spread(emulator, pool, outputs, count, GREED / 2 if aimed else GREED, seed)
     progress(1.0)
     return _in_table_columns(emulator, pool[chosen])
 
@@ -83,7 +84,7 @@ def _near_contour(emulator: Emulator, space: Space, output: str, threshold: floa
     return pool[np.argsort(gap, kind="stable")[: np.clip(np.sum(gap < 0.5), min(8 * count, POOL), POOL)]]
 
 
-def _spread(emulator: Emulator, pool: np.ndarray, outputs: list[str], count: int, seed: int) -> list[int]:
+def _spread(emulator: Emulator, pool: np.ndarray, outputs: list[str], count: int, greed: float, seed: int) -> list[int]:
     """Pick one at a time the setting with the most error nearby times distance from every run and earlier pick."""
     importance = np.mean([emulator.model(name).importance for name in outputs], axis=0)
     importance = importance + 0.05 * importance.max()  # an input may only seem idle for want of runs
@@ -103,7 +104,7 @@ def _spread(emulator: Emulator, pool: np.ndarray, outputs: list[str], count: int
         misses = np.abs(model.observed - model.held_out)[sample] / np.ptp(model.observed)
         errors.append(np.average(misses[rows] ** 2, weights=1 / (distances + 1e-6) ** 2, axis=1))
     error = np.sqrt(np.mean([each / (each.mean() or 1) for each in errors], axis=0))
-    need = (error + FLOOR * error.mean() + 1e-12) ** GREED
+    need = (error + FLOOR * error.mean() + 1e-12) ** greed
 
     chosen: list[int] = []
     gaps = to_runs
