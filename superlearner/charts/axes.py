@@ -13,11 +13,11 @@ from superlearner.emulator.space import Input
 Titles = Callable[[str], str]
 
 
-def input_axis(each: Input, grid: np.ndarray, label: str) -> dict[str, Any]:
+def input_axis(each: Input, grid: np.ndarray, label: str, tick_width: int = 18) -> dict[str, Any]:
     """An axis along an input's codes, which shows labels by name and whole numbers whole."""
     axis: dict[str, Any] = {"title": {"text": label, "standoff": 6}, "zeroline": False, "exponentformat": "e"}
     if each.levels or (each.kind == "whole" and len(grid) <= 5):
-        ticks = [shortened(value_text(each, code), 18) for code in grid]
+        ticks = [shortened(value_text(each, code), tick_width if each.levels else 18) for code in grid]
         axis |= {"tickmode": "array", "tickvals": grid.tolist(), "ticktext": ticks}
     return axis | {"type": "log" if each.log else "linear"}
 

@@ -88,7 +88,9 @@ def panels_figure(
         left, top = column * (width + gap), 1 - (row + 22 / row_height) / rows
         across, up = [left, min(left + width, 1)], [1 - (row + 1 - 22 / row_height) / rows, top]
         small = {"tickfont": {"size": 11}, "nticks": 4, "tickangle": 0, "automargin": False, "fixedrange": True}
-        layout[f"xaxis{x[1:]}"] = _x_axis(effect, "", max(4, 20 // len(effect.grid))) | small | {"domain": across, "anchor": y}
+        layout[f"xaxis{x[1:]}"] = (
+            _x_axis(effect, "", max(4, 20 // len(effect.grid))) | small | {"domain": across, "anchor": y}
+        )
         layout[f"yaxis{y[1:]}"] = (
             _y_axis(look.limits or shared_limits([effect], look))
             | small

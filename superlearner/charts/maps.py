@@ -35,23 +35,24 @@ def map_figure(
         "hovertemplate": "%{z:.4g} at %{x}, %{y}<extra></extra>",
     }
     crossed = threshold is not None and effect.z.min() < threshold < effect.z.max()
-    level = {"start": threshold, "end": threshold, "size": high - low}
     view = repr((effect.across.name, effect.up.name, effect.output, surface))
 
     if surface:
-        ring = {"z": level | {"show": True, "color": THRESHOLD_COLOUR, "width": 6, "end": high}} if crossed else {}
         axes = {"xaxis": x_axis, "yaxis": y_axis, "zaxis": {"title": {"text": output}, "range": [low, high]}}
         scene: dict[str, Any] = {name: _flat_title(axis) for name, axis in axes.items()}
         scene |= {"camera": {"eye": {"x": -1.35, "y": -1.35, "z": 0.7}, "center": {"z": -0.2}}}
         scene |= {"aspectmode": "manual", "aspectratio": {"x": 1.1, "y": 1.1, "z": 0.7}}
         figure = new_figure(height=height, margin={"l": 0, "r": 0, "t": 0, "b": 0}, scene=scene, uirevision=view)
-        return figure.add_trace(go.Surface(**coloured, cmin=low, cmax=high, contours=ring))
+        if crossed:
+            plane = grid | {"z": np.full(effect.z.shape, threshold), "colorscale": [THRESHOLD_COLOUR] * 2}
+            figure.add_surface(**plane, opacity=0.3, showscale=False, hoverinfo="skip")
+        return figure.add_surface(**coloured, cmin=low, cmax=high)
 
     # There is nothing between two labels, so those get cells and not contours.
     cells = effect.across.levels or effect.up.levels or min(effect.z.shape) == 1 or low == high
     traces: list[Any] = []
     if cells:
-        numbers = {"texttemplate": "%{z:.3g}"} if effect.z.size <= 60 else {}
+        numbers = {"texttemplate": "%{z:.3g}"} if max(effect.z.shape) <= 10 else {}
         traces.append(go.Heatmap(**coloured, zmin=low, zmax=high, **numbers))
     else:
         line = {"width": 0.5, "color": "rgba(255,255,255,0.35)"}
@@ -61,7 +62,12 @@ def map_figure(
             y_axis | showing(tuple(effect.up_grid[[0, -1]])),
         )
     if crossed:
-        labels = {"coloring": "none", "showlabels": True, "labelfont": {"color": THRESHOLD_COLOUR, "size": 16}}
+        level = {"start": threshold, "end": threshold, "size": high - low}
+        labels = {
+            "coloring": "none",
+            "showlabels": True,
+            "labelfont": {"color": THRESHOLD_COLOUR, "size": 18, "weight": 700},
+        }
         line = {"color": THRESHOLD_COLOUR, "width": 4}
         traces.append(go.Contour(**grid, contours=level | labels, line=line, hoverinfo="skip", showscale=False))
     if runs:

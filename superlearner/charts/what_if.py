@@ -159,8 +159,12 @@ def saved_scenarios(emulator: Emulator) -> tuple[pd.DataFrame, str]:
     """The emulator's scenarios (it needs at least one) as a table of raw text, and its reading."""
     comparison = compare_scenarios(emulator)
     reading = scenarios_reading(comparison, emulator.outputs[0], emulator.title)
-    note = "Brackets give 90% intervals for one new run, or for the mean where the output is a probability."
-    return scenarios_table(emulator, comparison), f"{reading} {note}"
+    return scenarios_table(emulator, comparison), f"{reading} {intervals_note()}"
+
+
+def intervals_note(level: float = 0.9, of: str = "run") -> str:
+    exception = ", or for the mean where the output is a probability" if of == "run" else ""
+    return f"Intervals are {level:.0%} for {COVERS[of]}{exception}."
 
 
 def _row_limits(curves: np.ndarray, usual: tuple[float, float] | None) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """What happens at given settings: predictions with intervals, the curves through them, and warnings."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -94,7 +95,7 @@ def complete_setting(
     typical = np.quantile(emulator.runs[:SAMPLED_RUNS], 0.5, axis=0, method="lower")
     if emulator.dependent:  # the medians together may be a combination that was never run
         typical = emulator.coded_rows[emulator.nearest(typical[None], 1)[1][0, 0]]
-    values = {each.name: each.value(_nearest_allowed(each, code)) for each, code in zip(space, typical, strict=True)}
+    values = {each.name: each.value(_tidy(each, code)) for each, code in zip(space, typical, strict=True)}
     for name, value in (setting or {}).items():
         each = space[name]
         code = each.code(value)
@@ -196,7 +197,10 @@ def _coded(emulator: Emulator, setting: Setting) -> np.ndarray:
     return np.array([[each.levels.index(value) if each.levels else value for each, value in values]], dtype=float)
 
 
-def _nearest_allowed(each: Input, code: float) -> float:
+def _tidy(each: Input, code: float) -> float:
+    """The allowed value nearest to `code`, without digits too fine to matter across the range."""
     if each.levels:
-        return code if each.contains(np.array([code]))[0] else each.allowed[0]
+        return code if code in each.allowed else each.allowed[0]
+    if not (each.run_at or each.fixed or code == 0):
+        code = round(float(code), 1 - math.floor(math.log10(min(each.high - each.low, abs(code)))))
     return min(max(code, each.low), each.high)

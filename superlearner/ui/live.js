@@ -58,29 +58,35 @@ class Live {
 
   close() {
     this.resizes.disconnect()
+    for (const timer of [this.patience, this.clickTimer]) clearTimeout(timer)
     this.Plotly?.purge(this.plot)
   }
 
   async receive(message) {
     this.message = message
-    if (message.answers === this.awaited) this.awaited = null
-    this.flush() // before drawing, so that Python works on the next frame meanwhile
+    if (message.answers === this.awaited) this.answered() // before drawing, so that Python starts on the next frame
     this.Plotly ??= await loadPlotly()
     setTimeout(() => this.message === message && this.draw())
   }
 
   // One report is in flight at a time. Sending every pointer event would build a backlog.
   flush() {
-    if ((this.awaited && performance.now() - this.sent < LOST_REPLY) || !Object.keys(this.moves).length) return
+    if (this.awaited || !Object.keys(this.moves).length) return
     this.report({ moves: this.moves, settled: !this.held })
     this.moves = {}
   }
 
   report(event) {
     this.awaited = `${Date.now()}-${Math.random()}`
-    this.sent = performance.now()
     this.trigger({ ...event, id: this.awaited })
-    setTimeout(() => this.flush(), LOST_REPLY)
+    clearTimeout(this.patience)
+    this.patience = setTimeout(() => this.answered(), LOST_REPLY)
+  }
+
+  answered() {
+    clearTimeout(this.patience)
+    this.awaited = null
+    this.flush()
   }
 
   async draw() {
@@ -241,7 +247,10 @@ class Live {
       this.moves[index] = code
       this.flush()
     }
-    range.oninput = () => move(range.stops[range.value])
+    range.oninput = () => {
+      this.moved = true
+      move(range.stops[range.value])
+    }
     // The curves above a slider are a second, taller handle for it.
     handle.onpointermove = event => {
       if (this.held !== range) return
@@ -250,12 +259,11 @@ class Live {
       if (range.value !== before) range.oninput()
     }
     range.onpointerdown = handle.onpointerdown = event => {
-      const before = range.value
-      this.held = range
+      Object.assign(this, { held: range, moved: false })
       const release = () => {
         this.held = null
         listening.abort()
-        if (range.value !== before || this.sent > event.timeStamp) range.oninput()
+        if (this.moved) range.oninput()
       }
       const listening = new AbortController()
       for (const name of ["pointerup", "pointercancel"]) window.addEventListener(name, release, { signal: listening.signal })

@@ -41,7 +41,7 @@ def range_controls(emulator: Emulator, redraw: str | None = None) -> Ranges:
 
 def range_column(emulator: Emulator, redraw: str | None = None) -> Ranges:
     """The range controls in a box that scrolls, so that the chart beside them stays in view."""
-    with st.container(height=488, gap="xxsmall"):
+    with st.container(height=488, gap="xsmall"):
         st.caption("Ranges, shared by all pages")
         return range_controls(emulator, redraw)
 
@@ -61,26 +61,31 @@ def option_title(emulator: Emulator) -> Callable[[str], str]:
 
 def _control(emulator: Emulator, narrow: Input, redraw: str | None) -> None:
     whole = emulator.space[narrow.name]
-    label, key = literal(emulator.title(whole.name)), widget_key(f"range-{emulator.space.index(whole.name)}")
     if whole.fixed:
         return
+    # The widgets get text for options: Streamlit takes numbers as small as 1e-12 to be equal.
+    if whole.levels:
+        codes = {str(level): float(code) for code, level in enumerate(whole.levels)}
+        shown: Any = [text for text, code in codes.items() if code in narrow.allowed]
+    else:
+        stops = slider_stops(on_natural_scale(emulator, whole))
+        texts = _distinct_texts(np.union1d(stops, [*whole.run_at, narrow.low, narrow.high]).tolist())
+        codes, shown = {text: code for code, text in texts.items()}, (texts[narrow.low], texts[narrow.high])
 
-    def store(codes: Any) -> None:
-        chosen = [whole.value(code) for code in codes]
-        _set_range(whole, (chosen or list(whole.levels)) if whole.levels else tuple(chosen))
+    def store(picked: Any) -> None:
+        values = [whole.value(codes[text]) for text in picked or codes]
+        _set_range(whole, values if whole.levels else tuple(values))
 
-    shown = list(narrow.allowed) if whole.levels else (narrow.low, narrow.high)
-    tie = controlled(key, shown, store)
-    if redraw:
+    label = literal(emulator.title(whole.name))
+    tie = controlled(widget_key(f"range-{emulator.space.index(whole.name)}"), shown, store)
+    if redraw and not whole.levels:
         tie["on_change"] = partial(_then_redraw, tie["on_change"], redraw)
     if not whole.levels:
-        stops = np.union1d(slider_stops(on_natural_scale(emulator, whole)), [*whole.run_at, *shown]).tolist()
-        st.select_slider(label, stops, (whole.low, whole.high), _distinct_format(stops), **tie)
-    elif len(whole.levels) <= 6:
-        names = [literal(level) for level in whole.levels]
-        st.pills(label, whole.allowed, selection_mode="multi", format_func=names.__getitem__, **tie)
+        st.select_slider(label, list(codes), shown, **tie)
+    elif len(codes) <= 6:
+        st.pills(label, list(codes), selection_mode="multi", default=shown, format_func=literal, **tie)
     else:
-        st.multiselect(label, whole.allowed, format_func=whole.value, **tie)
+        st.multiselect(label, list(codes), shown, **tie)
 
 
 def _then_redraw(change: Callable[[], None], fragment: str) -> None:
@@ -88,10 +93,10 @@ def _then_redraw(change: Callable[[], None], fragment: str) -> None:
     st.rerun(fragment)
 
 
-def _distinct_format(stops: list[float]) -> Callable[[float], str]:
-    """The shortest format that tells the stops apart, since the slider knows them by their labels."""
+def _distinct_texts(stops: list[float]) -> dict[float, str]:
+    """Each stop in as few digits as tell them all apart."""
     digits = next(digits for digits in range(4, 18) if len({f"{stop:.{digits}g}" for stop in stops}) == len(stops))
-    return lambda stop: f"{float(f'{stop:.{digits}g}'):.{max(digits, 7)}g}"
+    return {stop: f"{float(f'{stop:.{digits}g}'):.{max(digits, 7)}g}" for stop in stops}
 
 
 def _typed_range(emulator: Emulator, names: list[str]) -> None:

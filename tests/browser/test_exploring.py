@@ -1,0 +1,173 @@
+"""The Effects, What if and Sensitivity pages, on inputs of every kind with awkward names and scales."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from dashboard import charts, choose, download, go, press, settle
+from explore.mixed_inputs import DOSE, mixed_emulator
+from PIL import Image
+from playwright.sync_api import expect
+
+from superlearner import pdp_ice
+from superlearner.charts.style import number
+
+
+@pytest.fixture(scope="module")
+def emulator():
+    return mixed_emulator()
+
+
+@pytest.fixture(scope="module")
+def saved(emulator, tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "mixed.emulator"
+    emulator.save(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def url(start, saved):
+    return start(saved).url
+
+
+def numbers(page, chart):
+    return pd.read_csv(download(page, page.locator(f".st-key-csv-{chart} button").first))
+
+
+def box(page, name):
+    return page.get_by_label(f"{name}, exact value")
+
+
+def enter(page, name, text):
+    box(page, name).fill(text)
+    box(page, name).press("Enter")
+    settle(page)
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=4)
+    page.mouse.up()
+    settle(page)
+
+
+def y_range(chart):
+    return chart.locator(".plot").evaluate("plot => plot.layout.yaxis.range")
+
+
+def test_effects_follow_the_ranges_keep_their_zoom_and_download(page, url, emulator):
+    page.goto(f"{url}/effects")
+    charts(page, 2)
+    enlarged = page.locator(".st-key-chart-effect")
+    expect(enlarged.locator(".xtitle")).to_have_text(DOSE)
+    expect(page.locator(".st-key-chart-panels")).to_be_in_viewport(ratio=0.9)
+
+    whole = y_range(enlarged)
+    drag(page, (500, 300), (700, 400))
+    zoomed = y_range(enlarged)
+    assert np.ptp(zoomed) < np.ptp(whole) / 2
+    reading = enlarged.locator(".note").inner_text()
+    page.get_by_role("button", name="True").click()
+    expect(enlarged.locator(".note")).not_to_have_text(reading)
+    page.get_by_role("slider", name="count — end").press("PageDown")
+    expect(page.get_by_role("slider", name="count — end")).to_have_attribute("aria-valuetext", "18")
+    page.wait_for_timeout(400)  # the slider reports a key press only after a pause
+    settle(page)
+    assert y_range(enlarged) == zoomed
+
+    expected = pdp_ice(emulator, DOSE, ranges={"treated": False, "count": (1, 18)})
+    np.testing.assert_allclose(numbers(page, "effect").filter(like="trace_").T, expected.ice, rtol=1e-6)
+    page.mouse.dblclick(600, 350)
+    settle(page)
+    assert np.ptp(y_range(enlarged)) > np.ptp(expected.ice)
+    assert download(page, enlarged.get_by_text("SVG")).read_text("utf-8").count('class="js-line"') > 500
+    assert Image.open(download(page, enlarged.get_by_text("PNG"))).width >= 1800
+
+    page.mouse.click(1120, 230)
+    expect(enlarged.locator(".xtitle")).to_have_text("treated")
+    page.get_by_text("ALE", exact=True).click()
+    go(page, "What if")
+    expect(box(page, "treated")).to_have_value("0")
+    go(page, "Sensitivity")
+    expect(page.get_by_role("slider", name="count — end")).to_have_attribute("aria-valuetext", "18")
+    expect(page.get_by_role("slider", name="— end").first).to_have_attribute("aria-valuetext", "4.989e-12")
+    expect(page.locator(".live .plot")).to_contain_text("fixed")
+    go(page, "Effects")
+    expect(enlarged.locator(".xtitle")).to_have_text("treated")
+    expect(enlarged.locator(".ytitle")).to_have_text("Local effect on yield")
+
+
+def test_a_trace_shows_its_settings_and_a_click_opens_them_in_what_if(page, url):
+    page.goto(f"{url}/effects")
+    charts(page, 2)
+    page.mouse.move(600, 330, steps=3)
+    tip = page.locator(".st-key-chart-effect .tip")
+    expect(tip).to_be_visible()
+    cells = tip.locator("span").all_text_contents()
+    shown = dict(zip(cells[::2], cells[1::2], strict=True))
+    page.mouse.click(600, 330)
+    expect(box(page, "count")).to_have_value(shown["count"])
+    assert float(page.locator(".readouts output").first.inner_text()) == pytest.approx(float(shown["yield"]))
+
+
+def test_what_if_follows_a_drag_then_pins_warns_and_predicts_a_table(page, url, emulator, tmp_path):
+    page.goto(f"{url}/what-if")
+    charts(page)
+    expect(page.locator(".live .sliders")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".readouts")).to_contain_text("90% for the mean")
+    box(page, "site").select_option(label="<b>low</b>")
+    box(page, "treated").select_option(label="True")
+    enter(page, DOSE, "2e-12")
+    track = page.get_by_role("slider", name="count", exact=True).bounding_box()
+    page.mouse.move(track["x"] + track["width"] / 2, track["y"] + 10)
+    page.mouse.down()
+    page.mouse.move(track["x"] + track["width"], track["y"] + 10, steps=8)
+    setting = {DOSE: 2e-12, "count": 20, "site": "<b>low</b>", "treated": True, "mass": 2.1e60, "depth": 1.5}
+    expect(page.locator(".readouts output").first).to_have_text(number(emulator.predict(setting)["yield"].item()))
+    page.mouse.up()
+    settle(page)
+
+    page.get_by_label("Scenario name").fill("**many**")
+    press(page, "Pin")
+    settle(page)
+    enter(page, "count", "40")
+    expect(page.locator(".live .note").first).to_contain_text("'count' is outside the range that was run.")
+    press(page, "Pin")
+    expect(page.get_by_text("highest in 'Scenario 1'")).to_be_attached()
+    assert numbers(page, "scenarios")[["scenario", "count"]].values.tolist() == [["**many**", 20], ["Scenario 1", 40]]
+    page.get_by_test_id("stButtonGroup").get_by_text("many").click()
+    expect(box(page, "count")).to_have_value("20")
+
+    emulator.frame[emulator.inputs].head(4).to_csv(tmp_path / "settings.csv", index=False)
+    page.locator("input[type=file]").set_input_files(tmp_path / "settings.csv")
+    predicted = numbers(page, "predictions")["passed predicted"]
+    np.testing.assert_allclose(predicted, emulator.predict(emulator.frame.head(4))["passed"])
+
+
+def test_every_sensitivity_method_draws_and_a_pair_opens_its_map(page, url):
+    page.goto(f"{url}/sensitivity")
+    charts(page)
+    expect(page.locator(".live .note")).to_contain_text(f"{DOSE} matters most")
+    for method, words in [("Morris", "typically by"), ("Permutation", "R² falls"), ("Runs only", "than chance")]:
+        page.get_by_role("radio", name=method).click()
+        expect(page.locator(".live .note")).to_contain_text(words)
+    page.get_by_role("radio", name="Sobol").click()
+    page.locator(".st-key-pair-0 button").first.click()
+    expect(page.locator(".st-key-chart-map .ytitle")).to_have_text("treated")
+
+    choose(page, "Output", "passed")
+    page.get_by_role("combobox", name="Slide a third input").click()
+    page.get_by_role("option", name="count").click()
+    means = []
+    for count in ("1", "20"):
+        enter(page, "count", count)
+        means.append(numbers(page, "map")["passed"].mean())
+    assert means[1] > means[0] + 0.3
+    expect(page.locator(".live .note")).to_contain_text("It reaches 0.9")
+
+
+def test_a_view_only_dashboard_offers_no_upload(page, start, saved):
+    page.goto(f"{start(saved, '--view-only').url}/what-if")
+    charts(page)
+    expect(page.get_by_role("heading", name="Nearest real runs")).to_be_attached()
+    assert page.locator("input[type=file]").count() == 0
