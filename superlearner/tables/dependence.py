@@ -17,12 +17,16 @@ def dependent_columns(frame: pd.DataFrame, columns: list[str]) -> list[str]:
     if _is_swept(frame[columns[0]]) and smoothness(frame[columns[1]]) > SMOOTH:  # curves along one input, such as time
         return columns[1:]
     rows = np.sort(np.random.default_rng(0).choice(len(frame), min(len(frame), SAMPLE_ROWS), replace=False))
-    sample = frame[columns].take(rows)
+    sample = frame[columns].take(rows).drop_duplicates(columns[:-1][:50])  # replicates are no further evidence
+    if len(sample) < 8:
+        return []
     numbers = np.column_stack([_as_numbers(values) for _, values in sample.items()])
     ranks = pd.DataFrame(numbers).rank(pct=True)
     centred = (ranks - ranks.mean()).fillna(0).to_numpy()
     explained = np.maximum(_explained(centred, products=False), _explained(centred, products=True))
-    start = next((j for j in range(1, len(columns)) if explained[j, j] > NOTICEABLE), None)
+    # Where a design repeats its values, an evenly spread input can seem to depend a little on the others.
+    thresholds = (STRONG if _is_even(numbers[:, j]) else NOTICEABLE for j in range(1, len(columns)))
+    start = next((j for j, least in enumerate(thresholds, 1) if explained[j, j] > least), None)
     if start is None or start == 1 or _has_set_levels(numbers[:, start]):
         return []
     if np.ptp(numbers[:, : start + 1].sum(axis=1)) < 1e-3 * np.ptp(numbers[:, start]):

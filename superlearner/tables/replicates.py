@@ -46,16 +46,22 @@ def _changes(values: pd.Series, ids: np.ndarray) -> bool:
 
 
 def _is_designed(values: pd.Series, ids: np.ndarray, split: np.ndarray) -> bool:
-    """Whether a column runs through levels within each setting: equally often, the same ones, or in order."""
+    """Whether a column takes its values within each setting as an input would."""
     settings, cells = ids.max() + 1, split.max() + 1
     sizes = np.bincount(split)
-    if cells >= 2 * settings and sizes.min() > 1 and np.mean(sizes == np.median(sizes)) > 0.9:
+    usual = np.bincount(sizes).argmax()
+    # It leaves sets of replicates whole, where an output would break them up.
+    if np.gcd.reduce(sizes) > 1 or (usual > 1 and np.mean(sizes % usual == 0) > 0.9):
         return True
-    # The same levels in nearly every setting, about equally often. A noisy count or a 0/1 outcome is less even.
-    if cells > 0.9 * settings * values.nunique() and np.mean(sizes == np.median(sizes)) > 0.8:
+    levels = values.nunique()
+    # The same levels in nearly every setting, equally often. A noisy count or a 0/1 outcome is less even.
+    if cells > 0.9 * settings * levels and np.mean(sizes == usual) > 0.8:
         return True
     if cells < len(ids) or len(ids) - settings < 10 or not pd.api.types.is_numeric_dtype(values):
         return False
+    # Levels that differ by setting: each is used once in a setting, but again in others, or they come in order.
+    if 2 * levels <= len(ids) and len(ids) > 2 * settings:
+        return True
     order = np.argsort(ids, kind="stable")
     steps = np.diff(values.to_numpy(dtype=float, na_value=np.nan)[order])[np.diff(ids[order]) == 0]
     return bool(np.all(steps > 0) or np.all(steps < 0))
@@ -65,7 +71,8 @@ def _is_balanced(ids: np.ndarray) -> bool:
     """Planned replicates come in equal numbers, or nearly so in a sample of the rows. Accidental ones do not."""
     sizes = np.bincount(ids)
     usual = np.median(sizes)
-    return bool(usual > 1 and (np.mean(sizes == usual) >= 0.7 or (usual >= 8 and sizes.var() <= 1.5 * sizes.mean())))
+    equal = np.mean(sizes == usual) >= 0.7 or (len(sizes) >= 10 and np.gcd.reduce(sizes) > 1)
+    return bool(usual > 1 and (equal or (usual >= 8 and sizes.var() <= 1.5 * sizes.mean())))
 
 
 def _repeats_drawn_settings(frame: pd.DataFrame, design: list[str], ids: np.ndarray) -> bool:

@@ -87,6 +87,15 @@ def test_columns_that_change_between_replicates_are_outputs(rng, design):
     assert default_inputs(frame, ["size", "peak"], exclude=["faded"]) == ["a", "b", "c"]
 
 
+def test_inputs_that_leave_replicates_whole_are_not_outputs(rng):
+    """As in a design for sensitivity analysis, where settings share all their inputs but one."""
+    base, other = rng.random((2, 40, 4))
+    settings = [np.where(np.arange(4) == j, b, a) for a, b in zip(base, other, strict=True) for j in range(-1, 4)]
+    frame = pd.DataFrame(settings * 3, columns=list("abcd"))
+    frame = frame.assign(p=5 * frame["a"] + rng.normal(size=600), q=rng.normal(size=600))
+    assert default_inputs(frame, ["p", "q"]) == having("input", frame) == list("abcd")
+
+
 def test_prefixes(rng):
     frame = drawn(rng, names=["i_ren", "i_res", "cost", "days"])
     assert having("output", frame) == ["cost", "days"]
