@@ -7,15 +7,12 @@ Page times run from letting go of a range slider to the next paint after the fig
 
 import argparse
 import os
-import shutil
-import socket
-import subprocess
 import sys
 import tempfile
 import time
 import timeit
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -29,12 +26,17 @@ from sklearn.inspection import partial_dependence
 from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).parents[1]
-sys.path.insert(0, str(ROOT))
+sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
+
+from dashboard import Server, launch, new_page, settle  # noqa: E402
 
 from superlearner import Emulator, pdp_ice, read_table, train  # noqa: E402
 from superlearner.explore.subject import by_importance  # noqa: E402
 
 DRAG_SECONDS = 4
+BASELINE_COMMAND = [sys.executable, "-m", "streamlit", "run", str(ROOT / "benchmarks" / "drawing_baseline.py")]
+BASELINE_COMMAND += ["--server.address=127.0.0.1", "--server.port=0", "--server.headless=true"]
+BASELINE_COMMAND += ["--browser.gatherUsageStats=false", "--"]
 # Each is a page's state, which changes when its figure has been drawn again.
 ENLARGED = "document.querySelector('.st-key-chart-effect .live').dataset.drawn"
 PANELS = "document.querySelector('.st-key-chart-panels .live').dataset.drawn"
@@ -77,13 +79,12 @@ def main() -> None:
         name = by_importance(emulator)[0]
         print(f"{len(frame):,} runs, {len(emulator.inputs)} inputs; ensemble of {', '.join(emulator.model().members)}")
         compare_with_scikit_learn(emulator, name)
-        with served("-m", "superlearner", saved, "--no-browser", "--port={port}") as page:
-            ours, many = time_effects(page)
-            updates, blank = time_what_if(page)
-        script = str(Path(__file__).with_name("drawing_baseline.py"))
-        quiet = ["--server.headless=true", "--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
-        with served("-m", "streamlit", "run", script, "--server.port={port}", *quiet, "--", saved) as page:
-            baseline, baseline_many = time_baseline(page, name, 500, 5), time_baseline(page, name, 5000, 1)
+        with visiting(Server(home, saved)) as (page, url):
+            ours, many = time_effects(page, url)
+            updates, blank = time_what_if(page, url)
+        os.environ["PYTHONPATH"] = str(ROOT)
+        with visiting(Server(home, saved, command=BASELINE_COMMAND, cwd=home)) as (page, url):
+            baseline, baseline_many = time_baseline(page, url, name, 500, 5), time_baseline(page, url, name, 5000, 1)
 
     report("One panel, 500 traces", ours[0], baseline, "baseline", 5)
     report("One panel, 5,000 traces", many[0], baseline_many, "baseline", 20)
@@ -115,31 +116,14 @@ def cpu_seconds(call: Callable[[], Any]) -> float:
 
 
 @contextmanager
-def served(*command: str) -> Iterator[Page]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    arguments = [sys.executable, *(part.replace("{port}", str(port)) for part in command)]
-    server = subprocess.Popen(arguments, cwd=ROOT, stdout=subprocess.DEVNULL)
-    try:
-        while server.poll() is None:
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                break
-            time.sleep(0.2)
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1280, "height": 720}, base_url=f"http://127.0.0.1:{port}")
-            page.set_default_timeout(60_000)
-            yield page
-    finally:
-        server.terminate()
-        server.wait()
+def visiting(server: Server) -> Iterator[tuple[Page, str]]:
+    with server, sync_playwright() as playwright:
+        yield new_page(launch(playwright)), server.url
 
 
-def settle(page: Page) -> None:
-    page.wait_for_timeout(300)
-    page.wait_for_selector("[data-test-script-state=notRunning]")
-    page.wait_for_timeout(500)
+def rest(page: Page) -> None:
+    settle(page)
+    page.wait_for_timeout(400)
 
 
 def grab(page: Page, thumb: Locator) -> tuple[float, float]:
@@ -155,7 +139,7 @@ def time_moves(page: Page, thumb: Locator, moves: int, *states: str) -> list[flo
     """Median seconds to paint for each state. Every move goes to a new value, so no result is remembered."""
     times = []
     for _ in range(moves):
-        settle(page)
+        rest(page)
         x, y = grab(page, thumb)
         page.mouse.move(x - 8, y, steps=2)
         page.wait_for_timeout(100)
@@ -166,8 +150,8 @@ def time_moves(page: Page, thumb: Locator, moves: int, *states: str) -> list[flo
     return np.median(times, axis=0).tolist()
 
 
-def time_effects(page: Page) -> tuple[list[float], list[float]]:
-    page.goto("/effects")
+def time_effects(page: Page, url: str) -> tuple[list[float], list[float]]:
+    page.goto(f"{url}/effects")
     page.wait_for_selector(".st-key-chart-panels [data-drawn]")
     page.wait_for_timeout(3000)  # the server warms up its training process
     # Not the first input's slider, which would shrink the enlarged panel's grid; of the next, the one with most stops.
@@ -181,10 +165,10 @@ def time_effects(page: Page) -> tuple[list[float], list[float]]:
     return few, time_moves(page, thumb, 3, ENLARGED)
 
 
-def time_what_if(page: Page) -> tuple[float, int]:
-    page.goto("/what-if")
+def time_what_if(page: Page, url: str) -> tuple[float, int]:
+    page.goto(f"{url}/what-if")
     page.wait_for_selector(".live[data-drawn]")
-    settle(page)
+    rest(page)
     x, y = grab(page, page.locator(".live [type=range]").first)
     page.evaluate(COUNT_FRAMES)
     start = time.monotonic()
@@ -196,8 +180,8 @@ def time_what_if(page: Page) -> tuple[float, int]:
     return rate, blank
 
 
-def time_baseline(page: Page, name: str, traces: int, moves: int) -> float:
-    page.goto("/?" + urlencode({"input": name, "traces": traces}))
+def time_baseline(page: Page, url: str, name: str, traces: int, moves: int) -> float:
+    page.goto(f"{url}/?" + urlencode({"input": name, "traces": traces}))
     page.wait_for_function(BASELINE, polling=200)
     return time_moves(page, page.get_by_role("slider").locator("../.."), moves, BASELINE)[0]
 

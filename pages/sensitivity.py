@@ -8,13 +8,13 @@ import streamlit as st
 
 from superlearner.charts import sensitivity as charts
 from superlearner.explore.screening import morris, pawn, permutation_importance
-from superlearner.explore.sensitivity import NEGLIGIBLE, cautions, default_samples, interactions, sobol
+from superlearner.explore.sensitivity import NEGLIGIBLE, cautions, interactions, sobol
 from superlearner.ui import workspace
 from superlearner.ui.effect_map import open_map
 from superlearner.ui.ranges import SHOWN_FIRST, kept, option_title, range_column
 from superlearner.ui.widgets import download_csv, literal, output_picker, page_header, require_emulator, show_chart
 
-FIRST_BARS, PAIRS_SHOWN = 12, 4
+FIRST_BARS, PAIRS_SHOWN = 10, 4
 METHODS: dict[str, tuple[Callable[..., pd.DataFrame], Callable[..., Any], Callable[..., str], str]] = {
     "Sobol indices": (
         sobol,
@@ -86,20 +86,21 @@ with results:
             log = st.multiselect(
                 "Draw log-uniformly", positive, format_func=option_title(emulator), width=320, **kept("log")
             )
-            effort = st.select_slider("Samples", [1, 4, 16], format_func="{} ×".format, **kept("effort"))
+            thorough = st.toggle("More samples: narrower intervals, but slower", **kept("thorough"))
         everything = len(emulator.inputs) > FIRST_BARS and st.toggle("All inputs", **kept("all-bars"))
 
     sampling: dict[Any, dict[str, Any]] = {
-        sobol: {"log": log, "samples": effort * default_samples(len(emulator.inputs))},
-        morris: {"log": log, "trajectories": effort * 200},
+        sobol: {"log": log, "samples": 2**16 if thorough else None},
+        morris: {"log": log, "trajectories": 1000 if thorough else 200},
     }
+    doubts = cautions(emulator, output) if method is not pawn else []
+    if doubts:
+        st.markdown(f":orange[:material/warning: {' '.join(doubts)}]")
     chart, side = st.columns([2.9, 1]) if method is sobol else (st.container(), None)
     with chart:
         table = calculate(method, **sampling.get(method, {}))
         figure = figure_of(table, emulator.title, None if everything else FIRST_BARS)
         show_chart(figure, table.reset_index(), method.__name__, reading_of(table, output, emulator.title))
-    for caution in [] if method is pawn else cautions(emulator, output):
-        st.warning(caution, icon=":material/warning:")
     st.caption(explanation)
     if side:
         with side:

@@ -24,7 +24,16 @@ def input_axis(each: Input, grid: np.ndarray, label: str, tick_width: int = 18) 
 
 def value_text(each: Input, code: float) -> str:
     value = each.value(code)
-    return str(value) if each.levels or (isinstance(value, int) and abs(value) < 10**7) else number(value)
+    if each.levels or (isinstance(value, int) and abs(value) < 10**7):
+        return str(value)
+    return number(value, digits_to_show(value, (each.high - each.low) / 10))
+
+
+def digits_to_show(value: float, width: float) -> int:
+    """Enough digits to place a value within a span of this width, and no more."""
+    if not (value and width):
+        return 4
+    return int(np.clip(np.ceil(np.log10(abs(value) / width)) + 2, 3, 7))
 
 
 def shortened(text: str, width: int) -> str:

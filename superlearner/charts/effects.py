@@ -158,14 +158,14 @@ def effect_reading(effect: Effect, title: Titles = str) -> str:
     return reading
 
 
-def panels_reading(effects: Sequence[Effect], title: Titles = str) -> str:
+def panels_reading(effects: Sequence[Effect], title: Titles = str, brief: bool = False) -> str:
     largest = max(effects, key=lambda effect: np.ptp(effect.mean))
     swing, output = np.ptp(largest.mean), title(largest.output)
     if swing == 0:
         return f"No input moves the average of {output} within these ranges."
     flat = [title(effect.input.name) for effect in effects if np.ptp(effect.mean) < 0.05 * swing]
     reading = f"{title(largest.input.name)} moves the average of {output} most, by {number(swing, 3)}."
-    return reading + (f" It is nearly flat in {listing(flat)}." if flat else "")
+    return reading + (f" It is nearly flat in {listing(flat)}." if flat and not brief else "")
 
 
 def _x_axis(effect: Effect, label: str, tick_width: int = 18) -> dict[str, Any]:

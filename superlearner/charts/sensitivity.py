@@ -136,7 +136,7 @@ def _ranking(shown: pd.DataFrame, title: Titles, measure: str, traces: Sequence[
     names = [shortened(title(name), 36) for name in shown.index]
     y_axis = {"tickvals": list(range(len(shown))), "ticktext": names, "range": [len(shown) - 0.5, -0.5]}
     figure = new_figure(
-        height=max(min(120 + 40 * len(shown), 450), 100 + 27 * len(shown)),
+        height=max(min(120 + 40 * len(shown), 420), 100 + 27 * len(shown)),
         margin={"l": 10, "r": 10, "t": 30, "b": 44},
         xaxis={"title": {"text": measure}, "range": [0, 1.15 * reach.max() or 1], "exponentformat": "e"},
         yaxis=y_axis | {"showgrid": False, "zeroline": False, "ticklabelstandoff": 6},

@@ -8,7 +8,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from superlearner.charts.axes import Titles, padded, shortened, showing, translucent, value_text, wrapped
+from superlearner.charts.axes import (
+    Titles,
+    digits_to_show,
+    padded,
+    shortened,
+    showing,
+    translucent,
+    value_text,
+    wrapped,
+)
 from superlearner.charts.style import PALETTE, literal, new_figure, number
 from superlearner.emulator import Emulator
 from superlearner.explore.what_if import Profile, Response, Sweep, compare_scenarios, prediction_columns
@@ -46,7 +55,7 @@ def profile_figure(
         layout[f"yaxis{axis}"] = showing((low, high)) | {
             "domain": [max(1 - (row + 1) / rows + inset, 0), 1 - row / rows - inset],
             "zeroline": False,
-            "nticks": 5,
+            "nticks": 2 + row_height // 36,
             "automargin": False,
             "exponentformat": "e",
             "tickfont": {"size": 11},
@@ -68,15 +77,17 @@ def profile_labels(profile: Profile, title: Titles = str) -> dict[str, Any]:
         for column, sweep in enumerate(profile.sweeps)
     ]
     outputs = [
-        {"text": f"{wrapped(title(each.output), 22)}<br><b>{number(each.predicted)}</b><br>{interval_text(each)}"}
+        {"text": "{}<br><b>{}</b><br>{}".format(wrapped(title(each.output), 22), *estimate_text(*each.estimate))}
         | {"xref": "paper", "x": 0, "xanchor": "right", "xshift": -50, "y": 1 - (row + 0.5) / rows, "yanchor": "middle"}
         for row, each in enumerate(profile.responses)
     ]
     return {"annotations": [each | plain for each in inputs + outputs], "margin": {"l": 200, "r": 10, "t": 10, "b": 80}}
 
 
-def interval_text(response: Response) -> str:
-    return f"{number(response.lower)} to {number(response.upper)}"
+def estimate_text(predicted: float, lower: float, upper: float) -> tuple[str, str]:
+    """A prediction and its interval, to the precision that the interval supports."""
+    digits = digits_to_show(predicted, upper - lower)
+    return number(predicted, digits), f"{number(lower, digits)} to {number(upper, digits)}"
 
 
 def profile_reading(profile: Profile, title: Titles = str) -> str:
@@ -147,8 +158,10 @@ def scenarios_table(emulator: Emulator, comparison: pd.DataFrame) -> pd.DataFram
     rows = []
     for output in emulator.outputs:
         triples = comparison[prediction_columns(output)].to_numpy()
-        rows.append([f"{number(value)} ({number(low)} to {number(high)})" for value, low, high in triples])
-    rows += [[value_text(each, code) for code in each.encode(comparison[each.name])] for each in emulator.space]
+        rows.append(["{} ({})".format(*estimate_text(*triple)) for triple in triples])
+    rows += [
+        [str(value) if each.levels else number(value, 7) for value in comparison[each.name]] for each in emulator.space
+    ]
     labels = [emulator.title(name) for name in [*emulator.outputs, *emulator.inputs]]
     if comparison["emulator warning"].any():
         rows, labels = [*rows, list(comparison["emulator warning"])], [*labels, "Warning"]
@@ -212,19 +225,18 @@ def _row(
         "y": _joined([[response.predicted] * 2, *([low, high] for _ in now)]),
     }
     curves = {"x": _joined(places), "y": _joined(curve[0] for curve in response.curves)}
+    on_level = _joined(np.isin(each.grid, each.input.allowed or each.input.run_at) for each in sweeps) == 1
+    levels = {axis: values[on_level] for axis, values in curves.items()}
     filled = {"mode": "none", "fill": "toself"}
     point = {"color": POINT_COLOUR, "size": 10, "line": {"color": "white", "width": 1.5}}
-    traces: list[dict[str, Any]] = [
+    return [
         cells | filled | {"fillcolor": "rgba(128,140,160,0.08)"},
         band | filled | {"fillcolor": translucent(CURVE_COLOUR, 0.2)},
         crosshairs | {"mode": "lines", "line": {"color": translucent(POINT_COLOUR, 0.7), "width": 1, "dash": "dot"}},
         curves | {"mode": "lines", "line": {"color": CURVE_COLOUR, "width": 2.5}},
+        levels | {"mode": "markers", "marker": {"color": CURVE_COLOUR, "size": 7}},
         {"x": now, "y": np.full(len(now), response.predicted), "mode": "markers", "marker": point},
     ]
-    if labelled := [column for column, sweep in enumerate(sweeps) if sweep.input.levels]:
-        levels = {"x": _joined(places[at] for at in labelled), "y": _joined(response.curves[at][0] for at in labelled)}
-        traces.insert(-1, levels | {"mode": "markers", "marker": {"color": CURVE_COLOUR, "size": 7}})
-    return traces
 
 
 def _joined(pieces: Iterable[Any]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What two inputs do together."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,13 +49,14 @@ def effect_map(
     traces: int = 64,
     points: int = 25,
     ranges: Any = None,
+    log: Sequence[str] = (),
     data: Any = None,
     others: str | None = None,
     seed: int = 0,
 ) -> EffectMap:
     """The output over a grid of two inputs. Those in `fixed` are held, and the rest averaged as in `pdp_ice`."""
     check_count("points", points, 2, MAX_SIDE)
-    subject = subject_of(model, output, ranges, data)
+    subject = subject_of(model, output, ranges, data, log)
     space = subject.space
     first, second = space.index(str(x)), space.index(str(y))
     if first == second:

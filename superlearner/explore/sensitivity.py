@@ -18,6 +18,7 @@ POOR_R2 = 0.7
 REPEATS = 8
 DEFAULT_PREDICTIONS = 120_000
 MAX_SAMPLES = 2**20
+MANY_INPUTS, FIRST_PASS_SAMPLES = 12, 1024
 
 
 def sobol(
@@ -32,22 +33,21 @@ def sobol(
     """First-order and total Sobol indices, with 95% intervals for their sampling error and a verdict in words.
 
     Inputs are drawn independently and evenly from `ranges`, log-uniformly for those named in `log`. `samples` is
-    rounded up to a power of two, and each one costs a prediction for every input and two more.
+    rounded up to a power of two, and each one costs a prediction for every input and two more. Among many inputs,
+    those that a first pass finds far below negligible keep its estimate, and the samples are spent on the rest.
     """
+    if samples is not None:
+        check_count("samples", samples, 2 * REPEATS, MAX_SAMPLES)
     subject = subject_of(model, output, ranges, log=log)
-    samples = default_samples(len(subject.space)) if samples is None else samples
-    check_count("samples", samples, 2 * REPEATS, MAX_SAMPLES)
-    a, b = _two_designs(subject, 2 ** (int(samples) - 1).bit_length() // REPEATS, seed)
-    free = free_columns(subject)
-    f_a, f_b = subject.model.predict(a), subject.model.predict(b)
-    f_ab = np.array([_swapped(subject, a, b, [column]) for column in free])
-
-    estimates = np.zeros((2, 1 + REPEATS, len(subject.space)))
-    if _varies(np.concatenate([f_a, f_b])):
-        estimates[:, :, free] = np.concatenate([_indices(f_a, f_b, f_ab, parts) for parts in (1, REPEATS)], axis=1)
-    table = pd.DataFrame(index=pd.Index(subject.space.names, name="input"))
-    for name, estimate in zip(("first", "total"), estimates, strict=True):
-        table = table.assign(**with_interval(name, estimate[0], estimate[1:])).clip(0, 1)
+    names = pd.Index(subject.space.names, name="input")
+    columns, passes = free_columns(subject), []
+    if len(columns) > MANY_INPUTS:
+        passes.append(_estimate(subject, columns, FIRST_PASS_SAMPLES, seed + 1))
+        reach = passes[0]["total_high"].sort_values(ascending=False)
+        columns = list(reach.index[reach >= NEGLIGIBLE / 10]) or columns
+    affordable = max(2 * FIRST_PASS_SAMPLES, 2 ** int(np.log2(DEFAULT_PREDICTIONS / (len(columns) + 2))))
+    passes.append(_estimate(subject, columns, samples or affordable, seed))
+    table = pd.concat(passes).groupby(level=0).last().reindex(range(len(names)), fill_value=0.0).set_axis(names)
     table["verdict"] = [
         "fixed" if each.fixed else _verdict(row) for each, (_, row) in zip(subject.space, table.iterrows(), strict=True)
     ]
@@ -71,7 +71,7 @@ def interactions(
     check_count("samples", samples, 2 * REPEATS, MAX_SAMPLES)
     subject = subject_of(model, output, ranges, log=log)
     columns = free_columns(subject) if among is None else [subject.space.index(str(name)) for name in among]
-    a, b = _two_designs(subject, -(-samples // REPEATS), seed)
+    a, b = _two_designs(subject, columns, -(-samples // REPEATS), seed)
     f_a = subject.model.predict(a)
     alone = {column: _swapped(subject, a, b, [column]) for column in columns}
     pairs = list(combinations(columns, 2))
@@ -102,10 +102,6 @@ def cautions(emulator: Emulator, output: str | None = None) -> list[str]:
     return reasons
 
 
-def default_samples(inputs: int) -> int:
-    return max(2048, 2 ** int(np.log2(DEFAULT_PREDICTIONS / (inputs + 2))))
-
-
 def free_columns(subject: Subject) -> list[int]:
     free = [column for column, each in enumerate(subject.space) if not each.fixed]
     if not free:
@@ -121,10 +117,25 @@ def with_interval(name: str, estimate: np.ndarray, repeats: np.ndarray) -> dict[
     return {name: estimate, f"{name}_low": estimate - reach, f"{name}_high": estimate + reach}
 
 
-def _two_designs(subject: Subject, size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _estimate(subject: Subject, columns: list[int], samples: int, seed: int) -> pd.DataFrame:
+    """The indices of `columns` and their intervals, a row for each."""
+    a, b = _two_designs(subject, columns, 2 ** (int(samples) - 1).bit_length() // REPEATS, seed)
+    f_a, f_b = subject.model.predict(a), subject.model.predict(b)
+    estimates = np.zeros((2, 1 + REPEATS, len(columns)))
+    if _varies(np.concatenate([f_a, f_b])):
+        f_ab = np.array([_swapped(subject, a, b, [column]) for column in columns])
+        estimates = np.concatenate([_indices(f_a, f_b, f_ab, parts) for parts in (1, REPEATS)], axis=1)
+    first, total = estimates
+    intervals = with_interval("first", first[0], first[1:]) | with_interval("total", total[0], total[1:])
+    return pd.DataFrame(intervals, index=columns).clip(0, 1)
+
+
+def _two_designs(subject: Subject, leading: list[int], size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """A Sobol sequence is most even in its first dimensions, so the `leading` columns get those."""
     width = len(subject.space)
+    rank = np.argsort([*leading, *(column for column in range(width) if column not in leading)])
     units = np.vstack([even_units(size, 2 * width, seed * REPEATS + repeat) for repeat in range(REPEATS)])
-    return subject.space.from_unit(units[:, :width]), subject.space.from_unit(units[:, width:])
+    return subject.space.from_unit(units[:, 2 * rank]), subject.space.from_unit(units[:, 2 * rank + 1])
 
 
 def _swapped(subject: Subject, a: np.ndarray, b: np.ndarray, columns: list[int]) -> np.ndarray:

@@ -35,6 +35,10 @@ class Response:
     upper: float
     curves: list[np.ndarray]  # for each sweep: rows of predicted, lower and upper values
 
+    @property
+    def estimate(self) -> tuple[float, float, float]:
+        return self.predicted, self.lower, self.upper
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -176,7 +180,8 @@ def _with_intervals(emulator: Emulator, output: str, coded: np.ndarray, level: f
 def _sweep(emulator: Emulator, narrow: Input, column: int, code: float, points: int) -> Sweep:
     span = emulator.space.inputs[column] if narrow.fixed or narrow.levels else narrow
     span = on_natural_scale(emulator, replace(span, low=min(span.low, code), high=max(span.high, code)))
-    return Sweep(span, np.union1d(grid_of(span, points), [code]), code)
+    levels = [level for level in span.run_at if span.low <= level <= span.high]
+    return Sweep(span, np.union1d(grid_of(span, points), [code, *levels]), code)
 
 
 def _doubts(emulator: Emulator, coded: np.ndarray, ranges: Ranges | None) -> dict[str, np.ndarray]:

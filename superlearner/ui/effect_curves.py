@@ -1,9 +1,7 @@
 """The Effects page's view of one input at a time: an enlarged panel, and a small one for every input."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -23,6 +21,7 @@ from superlearner.emulator.space import Input, Ranges
 from superlearner.explore.effects import Curves, Effect, ale, pdp_ice
 from superlearner.explore.sampling import MAX_POINTS
 from superlearner.explore.subject import by_importance, subject_of
+from superlearner.explore.what_if import on_natural_scale
 from superlearner.ui import workspace
 from superlearner.ui.live import Event, trace_settings
 from superlearner.ui.navigation import go_to
@@ -42,7 +41,7 @@ def show_curves(emulator: Emulator, output: str, toolbar: DeltaGenerator) -> Non
     with toolbar:
         enlarged = st.selectbox(
             "Enlarged input",
-            by_importance(emulator),
+            by_importance(emulator, [output]),
             format_func=option_title(emulator),
             label_visibility="collapsed",
             **kept("enlarged"),
@@ -73,9 +72,14 @@ def _show_charts(
     names = by_importance(emulator, [output])
 
     def effects_of(inputs: list[str], **changes: Any) -> list[Effect]:
-        method: Callable[..., Effect] = partial(pdp_ice, **options | changes) if options else ale
-        key = ("effects", output, repr([inputs, ranges, options and options | changes]))
-        return workspace.current().memo(key, lambda: [method(emulator, name, output, ranges=ranges) for name in inputs])
+        def effect(each: Input) -> Effect:
+            if not options:
+                return ale(emulator, each.name, output, ranges=ranges)
+            chosen = options | {"log": on_natural_scale(emulator, each).log} | changes
+            return pdp_ice(emulator, each.name, output, ranges=ranges, **chosen)
+
+        key, space = repr([inputs, ranges, options and options | changes]), emulator.space.restrict(ranges)
+        return workspace.current().memo(("effects", output, key), lambda: [effect(space[name]) for name in inputs])
 
     def small(inputs: list[str]) -> list[Effect]:
         traces, points = (options or {}).get("traces", 0), grid.get("points", SMALL_POINTS)
@@ -124,9 +128,8 @@ def _explanation(emulator: Emulator, ranges: Ranges, effect: Effect, others: str
     text += rows_note(emulator, ranges, others)
     if len(effect.ice) > SMALL_TRACES:
         text += f" The small panels show {SMALL_TRACES}."
-    if emulator.dependent:
-        text += " **The inputs are correlated, so a PDP visits combinations that were never run. Try ALE.**"
-    return text
+    advice = ":orange[The inputs are correlated, so a PDP visits combinations that were never run. Try ALE.] "
+    return advice + text if emulator.dependent else text
 
 
 def _fixed_limits(emulator: Emulator, output: str) -> tuple[float, float] | None:
@@ -180,8 +183,9 @@ def _grid_controls(emulator: Emulator, swept: Input) -> dict[str, Any]:
         return {}
     own = emulator.space.index(swept.name)
     ways = ["Points", "Log spacing", "Step", "Listed values"]
+    usual = "Log spacing" if on_natural_scale(emulator, swept).log else "Points"
     label = f"Grid along {literal(emulator.title(swept.name))}"
-    way = st.segmented_control(label, ways, default="Points", required=True, **kept(f"grid-{own}"))
+    way = st.segmented_control(label, ways, default=usual, required=True, **kept(f"grid-{own}"))
     if way == "Step":
         step = st.number_input("Step", value=None, format="%g", placeholder="Type a step", **kept(f"step-{own}"))
         return {"step": step}
@@ -215,6 +219,6 @@ def _show_panels(
         return pd.concat([effect.to_frame() for effect in effects])
 
     figure = panels_figure(effects, look, emulator.title, columns, row_height, enlarged)
-    reading = panels_reading(effects, emulator.title)
+    reading = panels_reading(effects, emulator.title, brief=True)
     if show_chart(figure, numbers, name, reading, on_event=enlarge, choose_panel=True):
         st.rerun()  # the choice of input lies outside this fragment

@@ -29,7 +29,7 @@ def open_map(across: str, up: str) -> None:
 
 
 def show_map(emulator: Emulator, output: str, toolbar: DeltaGenerator) -> None:
-    names = by_importance(emulator)
+    names = by_importance(emulator, [output])
     naming: dict[str, Any] = {"format_func": option_title(emulator)}
     with toolbar:
         across = st.selectbox("Across", names, label_visibility="collapsed", **naming, **kept("map-across"))
@@ -72,19 +72,21 @@ def _show_chart(
     """The third input's slider moves the What if page's setting, which is also where the `held` inputs are."""
     current, (across, up, third) = workspace.current(), axes
     ranges = current.ranges
+    space = emulator.space.restrict(ranges)
+    log = [name for name in (across, up) if on_natural_scale(emulator, space[name]).log]
     setting = complete_setting(emulator, current.point, ranges)
 
     def map_at(changes: dict[str, Any]) -> EffectMap:
         fixed = {name: setting[name] for name in held} | changes
         return current.memo(
             ("map", across, up, output, repr([ranges, fixed]), others),
-            lambda: effect_map(emulator, across, up, output, fixed=fixed, ranges=ranges, others=others),
+            lambda: effect_map(emulator, across, up, output, fixed=fixed, ranges=ranges, log=log, others=others),
         )
 
     if third is None:
         effect, limits, live = map_at({}), None, {}
     else:
-        span = on_natural_scale(emulator, emulator.space.restrict(ranges)[third])
+        span = on_natural_scale(emulator, space[third])
         code = float(np.clip(span.code(setting[third]), span.low, span.high))
         effect, *ends = (map_at({third: span.value(each)}) for each in (code, span.low, span.high))
         limits = (min(end.z.min() for end in ends), max(end.z.max() for end in ends))

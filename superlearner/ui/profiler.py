@@ -5,11 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from superlearner.charts.style import number
 from superlearner.charts.what_if import (
     COVERS,
+    estimate_text,
     in_banks,
-    interval_text,
     profile_figure,
     profile_labels,
     profile_reading,
@@ -21,7 +20,7 @@ from superlearner.ui.live import Event, moved_value, slider
 from superlearner.ui.ranges import SHOWN_FIRST
 from superlearner.ui.widgets import input_errors, show_chart
 
-CURVES_HEIGHT, LEAST_ROW_HEIGHT = 390, 112
+ROW_HEIGHTS, LEAST_ROW_HEIGHT = {1: 300, 2: 195, 3: 130}, 112
 
 
 @st.fragment
@@ -39,16 +38,13 @@ def show_profiler(emulator: Emulator, outputs: list[str], inputs: list[str], fit
 def _show_bank(
     emulator: Emulator, profile: Profile, position: int, limits: dict[str, tuple[float, float]]
 ) -> Event | None:
-    readouts = [
-        {
-            "label": emulator.title(each.output),
-            "value": number(each.predicted),
-            "interval": f"{interval_text(each)}\n{profile.level:.0%} for {COVERS[each.of]}",
-        }
-        for each in profile.responses
-    ]
+    readouts = []
+    for each in profile.responses:
+        value, interval = estimate_text(*each.estimate)
+        covers = f"{profile.level:.0%} for {COVERS[each.of]}"
+        readouts.append({"label": emulator.title(each.output), "value": value, "interval": f"{interval}\n{covers}"})
     return show_chart(
-        profile_figure(profile, max(CURVES_HEIGHT // len(readouts), LEAST_ROW_HEIGHT), limits),
+        profile_figure(profile, ROW_HEIGHTS.get(len(readouts), LEAST_ROW_HEIGHT), limits),
         profile.to_frame,
         f"what-if-{position + 1}",
         " ".join(profile.warnings) or profile_reading(profile, emulator.title),

@@ -8,8 +8,8 @@ from explore.mixed_inputs import DOSE, mixed_emulator
 from PIL import Image
 from playwright.sync_api import expect
 
-from superlearner import pdp_ice
-from superlearner.charts.style import number
+from superlearner import pdp_ice, what_if
+from superlearner.charts.what_if import estimate_text
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +107,7 @@ def test_a_trace_shows_its_settings_and_a_click_opens_them_in_what_if(page, url)
     shown = dict(zip(cells[::2], cells[1::2], strict=True))
     page.mouse.click(600, 330)
     expect(box(page, "count")).to_have_value(shown["count"])
-    assert float(page.locator(".readouts output").first.inner_text()) == pytest.approx(float(shown["yield"]))
+    assert float(page.locator(".readouts output").first.inner_text()) == pytest.approx(float(shown["yield"]), 1e-3)
 
 
 def test_what_if_follows_a_drag_then_pins_warns_and_predicts_a_table(page, url, emulator, tmp_path):
@@ -123,7 +123,8 @@ def test_what_if_follows_a_drag_then_pins_warns_and_predicts_a_table(page, url, 
     page.mouse.down()
     page.mouse.move(track["x"] + track["width"], track["y"] + 10, steps=8)
     setting = {DOSE: 2e-12, "count": 20, "site": "<b>low</b>", "treated": True, "mass": 2.1e60, "depth": 1.5}
-    expect(page.locator(".readouts output").first).to_have_text(number(emulator.predict(setting)["yield"].item()))
+    value, _ = estimate_text(*what_if(emulator, setting).responses[0].estimate)
+    expect(page.locator(".readouts output").first).to_have_text(value)
     page.mouse.up()
     settle(page)
 

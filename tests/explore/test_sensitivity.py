@@ -104,3 +104,11 @@ def test_every_method_finds_the_inert_inputs_among_mixed_kinds(mixed, output):
 def test_methods_on_the_runs_say_when_the_ranges_leave_too_few(mixed):
     with pytest.raises(InputError, match="needs 20 runs"):
         pawn(mixed, ranges={"count": 3})
+
+
+def test_a_few_strong_inputs_among_45_get_narrow_intervals():
+    ranges = {f"idle{number}": (0, 1) for number in range(41)} | RANGES
+    indices = sobol(ishigami, ranges=ranges)
+    np.testing.assert_allclose(indices[["first", "total"]].tail(4).T, [FIRST, TOTAL], atol=0.01)
+    assert (indices["first_high"] - indices["first_low"]).max() < 0.03
+    assert (indices["verdict"] == "negligible").sum() == 42
