@@ -6,6 +6,7 @@ from superlearner.candidates import distance, generalised, linear, networks, pro
 from superlearner.candidates.gp.parameters import KERNELS
 from superlearner.candidates.records import Candidate, Setting
 
+_EFFORT = Setting("effort", "Training effort", 1.0, 0.1, 5)
 _FAMILY = Setting("family", "Family (binomial for a yes/no output)", "gaussian", options=generalised.FAMILIES)
 
 
@@ -23,7 +24,7 @@ def _network(key: str, label: str, description: str, activation: str, layers: tu
         (
             Setting("layers", "Units in each layer", layers, 1, 512),
             Setting("alpha", "Penalty on large weights", 1e-3, 0, 100),
-            Setting("passes", "Passes over the rows", 200, 10, 2000),
+            _EFFORT,
         ),
         most_features=200,
     )
@@ -49,11 +50,11 @@ def _process(
             Setting("components", "Kernels added together", components, 1, 4),
             Setting("directions", "Learned combinations of inputs", directions, 0, 8),
             Setting("warps", "Warps of the inputs and output", warps, options=tuple(processes.WARPS)),
-            Setting("effort", "Tuning effort", 1.0, 0.1, 5),
-            Setting("centres", "Centres on a large table", 1500, 50, 3000),
+            _EFFORT,
+            Setting("centres", "Most rows solved exactly", 8000, 50, 12_000),
         ),
         scaler="none",
-        most_rows=20_000,
+        most_rows=100_000,
         most_features=60,
     )
 
@@ -186,6 +187,19 @@ _CANDIDATES = (
     ),
     _network("tanh_network", "Tanh network", "A neural network with smooth, saturating units.", "tanh", (32, 32)),
     _network("relu_network", "ReLU network", "A neural network of flat pieces; good at kinks.", "relu", (64, 64)),
+    Candidate(
+        "deep_network",
+        "Deep network",
+        "An average of smooth neural networks that set their own penalty: strong from a few thousand rows.",
+        networks.fit_deep,
+        networks.deep_seconds,
+        (
+            Setting("layers", "Units in each layer", (48, 48, 48), 1, 512),
+            Setting("members", "Networks averaged", 2, 1, 10),
+            _EFFORT,
+        ),
+        most_features=200,
+    ),
     _process(
         "gp",
         "Gaussian process",

@@ -1,5 +1,6 @@
 """Feed-forward networks, trained by Adam in single precision with a decaying learning rate."""
 
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,17 +12,40 @@ from superlearner.candidates.records import Task
 
 SMALL_NETWORK = 150  # parameters; up to here a network can die or stall, so several starts are tried
 STARTS = 4
-MOST_WORK = 2e11  # multiplications in one training, whatever the layers
+MOST_WORK = 3e11  # multiplications in one training, whatever the layers
+
+
+@dataclass(frozen=True)
+class Schedule:
+    widths: tuple[int, ...]
+    steps: int
+    batch: int
+
+    @classmethod
+    def of(cls, rows: int, features: int, layers: tuple[int, ...], steps: int) -> "Schedule":
+        wanted = cls((features, *layers, 1), steps, min(rows, 128 if rows < 50_000 else 256))
+        return replace(wanted, steps=min(steps, int(MOST_WORK / (3 * wanted.batch * wanted.parameters))))
+
+    @property
+    def parameters(self) -> int:
+        return sum((before + 1) * after for before, after in pairwise(self.widths))
+
+    @property
+    def seconds(self) -> float:
+        return self.steps * (
+            1.5e-5 * len(self.widths) + self.batch * (8e-11 * self.parameters + 3e-9 * sum(self.widths))
+        )
 
 
 class Trainer:
     """One network's parameters, held in a flat array so that Adam updates them in a few operations."""
 
-    def __init__(self, widths: tuple[int, ...], activation: str, binary: bool, rng: np.random.Generator) -> None:
-        self.widths, self.activation, self.binary, self.rng = widths, activation, binary, rng
-        self.parameters = np.zeros(parameter_count(widths), dtype=np.float32)
+    def __init__(self, task: Task, schedule: Schedule, activation: str, rng: np.random.Generator) -> None:
+        self.task, self.schedule, self.activation, self.rng = task, schedule, activation, rng
+        self.parameters = np.zeros(schedule.parameters, dtype=np.float32)
         self.gradient = np.zeros_like(self.parameters)
         self.layers, self.layer_gradients = self._layers(self.parameters), self._layers(self.gradient)
+        self._ones = np.ones(schedule.batch, dtype=np.float32)
         for layer in self.layers:
             layer[:-1] = rng.normal(0, 1 / np.sqrt(len(layer) - 1), layer[:-1].shape)
             layer[-1] = rng.uniform(0, 0.3, layer.shape[1])
@@ -29,8 +53,9 @@ class Trainer:
 
     def _layers(self, flat: np.ndarray) -> list[np.ndarray]:
         """Views of each layer's weights, with its biases as the last row."""
-        ends = np.cumsum([(before + 1) * after for before, after in pairwise(self.widths)])
-        return [part.reshape(-1, width) for part, width in zip(np.split(flat, ends[:-1]), self.widths[1:], strict=True)]
+        widths = self.schedule.widths
+        ends = np.cumsum([(before + 1) * after for before, after in pairwise(widths)])
+        return [part.reshape(-1, width) for part, width in zip(np.split(flat, ends[:-1]), widths[1:], strict=True)]
 
     def _activated(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The activation and its slope."""
@@ -39,82 +64,98 @@ class Trainer:
         if self.activation == "tanh":
             values = np.tanh(values)
             return values, 1 - values * values
-        gate = 1 / (1 + np.exp(np.minimum(-values, 30)))
+        shut = 1 / (1 + np.exp(values.clip(-20, 20)))
+        gate = 1 - shut
         values *= gate
-        return values, gate + values * (1 - gate)
+        return values, gate + values * shut
 
-    def backpropagate(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
-        """Sets the gradient of the batch's mean loss: half the squared error, or the log loss."""
+    def backpropagate(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> float:
+        """Sets the gradient of half the batch's squared error, or of its log loss. Returns its mean squared error."""
         inputs, slopes = [X], []
         for layer in self.layers[:-1]:
             values, slope = self._activated(inputs[-1] @ layer[:-1] + layer[-1])
             inputs.append(values)
             slopes.append(slope)
         answer = (inputs[-1] @ self.layers[-1][:-1] + self.layers[-1][-1])[:, 0]
-        error = (((LOGISTIC.apply(answer) if self.binary else answer) - y) * weight / len(y))[:, None]
-        ones = np.ones(len(y), dtype=np.float32)
+        residual = (LOGISTIC.apply(answer) if self.task.binary else answer) - y
+        error = (residual * weight / len(y))[:, None]
+        squared_error = float(residual @ error[:, 0])
         for depth in reversed(range(len(self.layers))):
             np.dot(inputs[depth].T, error, out=self.layer_gradients[depth][:-1])
-            np.dot(ones, error, out=self.layer_gradients[depth][-1])
+            np.dot(self._ones, error, out=self.layer_gradients[depth][-1])
             if depth:
                 error = np.dot(error, self.layers[depth][:-1].T)
                 error *= slopes[depth - 1]
+        return squared_error
 
-    def train(self, task: Task, steps: int, batch: int, rate: float, alpha: float) -> None:
-        X, y, weight = (array.astype(np.float32) for array in (task.X, task.y, task.weight))
-        penalty = np.full_like(self.parameters, alpha / min(len(y), 200))  # as scikit-learn scales alpha
-        for layer in self._layers(penalty):
+    def train(self, rate: float, penalty: float = 0.0, prior: float = 0.0) -> Network:
+        """The penalty on squared weights is `penalty`, plus what a prior of that precision asks at the present error."""
+        X, y, weight = (array.astype(np.float32) for array in (self.task.X, self.task.y, self.task.weight))
+        steps, batch = self.schedule.steps, self.schedule.batch
+        penalised = np.ones_like(self.parameters)
+        for layer in self._layers(penalised):
             layer[-1] = 0
         momentum, size = np.zeros_like(self.parameters), np.zeros_like(self.parameters)
-        queue = np.empty(0, dtype=int)
+        queue, error = np.empty(0, dtype=int), 0.0
         for step in range(1, steps + 1):
             if len(queue) < batch:
                 queue = self.rng.permutation(len(y))
             rows, queue = queue[:batch], queue[batch:]
-            self.backpropagate(X.take(rows, axis=0), y[rows], weight[rows])
-            self.gradient += penalty * self.parameters
+            error += 0.01 * (self.backpropagate(X.take(rows, axis=0), y[rows], weight[rows]) - error)
+            self.gradient += (
+                (penalty + prior * min(1, N["ramp"] * step / steps) * error / len(y)) * penalised * self.parameters
+            )
             momentum += 0.1 * (self.gradient - momentum)
             size += 0.01 * (self.gradient * self.gradient + 1e-20 - size)
             progress = step / steps
             pace = rate * min(20 * progress, 1 - progress) * (1 - 0.99**step) ** 0.5
             self.parameters -= pace * momentum / (np.sqrt(size) + 1e-8)
-
-    def network(self) -> Network:
+            if step % 16 == 0:  # weights that decay towards zero would become subnormal numbers, which are slow
+                self.parameters[np.abs(self.parameters) < 1e-9] = 0
+                momentum[np.abs(momentum) < 1e-20] = 0
         layers = [layer.astype(float) for layer in self.layers]
         return Network(self.activation, tuple(layer[:-1] for layer in layers), tuple(layer[-1] for layer in layers))
 
 
-def parameter_count(widths: tuple[int, ...]) -> int:
-    return sum((before + 1) * after for before, after in pairwise(widths))
+def _link(task: Task) -> Link:
+    return LOGISTIC if task.binary else Link()
 
 
-def schedule(rows: int, parameters: int, passes: int) -> tuple[int, int]:
-    """Steps and batch size."""
-    batch = min(rows, 128 if rows < 50_000 else 256)
-    steps = min(max(passes * rows // batch, 3 * passes), 100 * passes, MOST_WORK / (3 * batch * parameters))
-    return int(steps), batch
+def _plain_schedule(rows: int, features: int, layers: tuple[int, ...], effort: float) -> tuple[Schedule, int]:
+    """The schedule, and the number of starts."""
+    schedule = Schedule.of(rows, features, layers, int(effort * np.clip(1.5 * rows, 600, 10_000)))
+    return schedule, STARTS if schedule.parameters <= SMALL_NETWORK else 1
 
 
-def network_seconds(rows: int, features: int, layers: tuple[int, ...], passes: int, **_: object) -> float:
-    parameters = parameter_count((features, *layers, 1))
-    steps, batch = schedule(rows, parameters, passes)
-    return (
-        steps
-        * (4e-5 + 2e-5 * len(layers) + 2e-10 * batch * parameters)
-        * (STARTS if parameters <= SMALL_NETWORK else 1)
-    )
+def network_seconds(rows: int, features: int, layers: tuple[int, ...], effort: float, **_: object) -> float:
+    schedule, starts = _plain_schedule(rows, features, layers, effort)
+    return starts * schedule.seconds
 
 
-def fit_network(task: Task, activation: str, layers: tuple[int, ...], alpha: float, passes: int) -> Model:
-    widths = (task.X.shape[1], *layers, 1)
-    parameters = parameter_count(widths)
-    steps, batch = schedule(len(task.y), parameters, passes)
+def fit_network(task: Task, activation: str, layers: tuple[int, ...], alpha: float, effort: float) -> Model:
+    schedule, starts = _plain_schedule(len(task.y), task.X.shape[1], layers, effort)
     rng = np.random.default_rng(task.seed)
-    models = []
-    for _ in range(STARTS if parameters <= SMALL_NETWORK else 1):
-        trainer = Trainer(widths, activation, task.binary, rng)
-        trainer.train(task, steps, batch, min(0.03, 0.08 / max(layers) ** 0.5), alpha)
-        models.append(Model((trainer.network(),), link=LOGISTIC if task.binary else Link()))
-    if len(models) == 1:
-        return models[0]
+    rate, penalty = min(0.03, 0.08 / max(layers) ** 0.5), alpha / min(len(task.y), 200)  # as scikit-learn scales alpha
+    models = [
+        Model((Trainer(task, schedule, activation, rng).train(rate, penalty),), link=_link(task)) for _ in range(starts)
+    ]
     return min(models, key=lambda model: task.weight @ (model.predict(task.X) - task.y) ** 2)
+
+
+N = dict(ramp=2, rate=0.03, prior=20.0, steps=0, act="silu")
+
+
+def _deep_schedule(rows: int, features: int, layers: tuple[int, ...], effort: float) -> Schedule:
+    return Schedule.of(rows, features, layers, N["steps"] or int(effort * min(400 * rows ** (1 / 3), 50_000)))
+
+
+def deep_seconds(rows: int, features: int, layers: tuple[int, ...], members: int, effort: float) -> float:
+    return members * _deep_schedule(rows, features, layers, effort).seconds
+
+
+def fit_deep(task: Task, layers: tuple[int, ...], members: int, effort: float) -> Model:
+    """The average of some smooth networks, each shrunk as much as its remaining error calls for."""
+    schedule = _deep_schedule(len(task.y), task.X.shape[1], layers, effort)
+    rng = np.random.default_rng(task.seed)
+    networks = [Trainer(task, schedule, N["act"], rng).train(N["rate"], prior=N["prior"]) for _ in range(members)]
+    return Model(tuple(network.scaled(1 / members) for network in networks), link=_link(task))

@@ -24,13 +24,25 @@ def preset(name: str, shape: Shape) -> Preset:
 
 
 def _recommended(shape: Shape) -> Preset:
-    return Preset(
-        tuple(map(Choice, ("mean", "linear", "lightgbm", "gp", "gp_rotated"))), "convex", 5 if shape.rows < 5000 else 3
-    )
+    rows = shape.rows
+    suits = {
+        "mean": True,
+        "linear": True,
+        "lightgbm": rows >= 200,
+        "gp": rows < 10_000,
+        "gp_rotated": True,
+        "deep_network": rows >= 2000 and not shape.binary,
+    }
+    choices = tuple(Choice(key) for key, suitable in suits.items() if suitable)
+    return Preset(choices, "convex", 10 if rows < 200 else 5 if rows < 2500 else 3 if rows < 100_000 else 2)
 
 
 def _quick(shape: Shape) -> Preset:
-    return Preset(tuple(map(Choice, ("mean", "linear", "gp"))), "convex", 3)
+    process = Choice("gp_rotated", {"components": 1, "directions": 2, "warps": "power", "effort": 0.6, "centres": 1200})
+    if shape.rows < 2000:
+        return Preset((Choice("mean"), Choice("linear"), process), "convex", 3)
+    network = Choice("deep_network", {"members": 1, "effort": 0.4})
+    return Preset((Choice("mean"), Choice("linear"), network), "convex", 2)
 
 
 def _pgsit(shape: Shape) -> Preset:

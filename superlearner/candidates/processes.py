@@ -17,4 +17,7 @@ def fit_process(
 
 
 def process_seconds(rows: int, features: int, components: int, effort: float, centres: int, **_: object) -> float:
-    return 0.3
+    width = components * (1 + features / 25)
+    tuning = 25 * (3e-4 + 3e-8 * min(rows, 300) ** 2 * width) + (rows > 300) * 6 * 3e-8 * min(rows, 1000) ** 2 * width
+    kept = rows if rows < 1.7 * centres else centres
+    return effort * tuning + rows * kept * (1.5e-8 * components + (3e-11 if kept == rows else 7e-11) * kept)

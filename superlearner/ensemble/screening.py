@@ -1,7 +1,7 @@
 """Which candidates are too far behind to be worth their remaining folds."""
 
 SCREENING_FOLDS = 2
-HOPELESS_LOSS_RATIO = 4.0
+HOPELESS_LOSS_RATIO = 3.0
 CHEAP_SECONDS = 0.05
 
 

@@ -36,6 +36,10 @@ class Network(Form):
             result[rows] = values[:, 0]
         return result
 
+    def scaled(self, factor: float) -> "Network":
+        weights, biases = ((*arrays[:-1], factor * arrays[-1]) for arrays in (self.weights, self.biases))
+        return Network(self.activation, weights, biases)
+
     def check(self, n_features: int) -> None:
         require(self.activation in ACTIVATIONS, "a network's activation is unknown")
         require(len(self.weights) == len(self.biases) > 0, "a network's layers do not match")

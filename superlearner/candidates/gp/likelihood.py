@@ -4,6 +4,7 @@ A kernel parameter changes each squared distance by 2 (a_i - a_j)(b_i - b_j) for
 n x n x d array is ever needed. Element-wise work is done on packed lower triangles.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,23 @@ def _times(lower: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return blas.dsymm(1.0, lower, columns.T, side=1, lower=1).T
 
 
+def factorised(build: Callable[[], np.ndarray], diagonal: np.ndarray | float, jitter: float) -> np.ndarray:
+    """The lower Cholesky factor of build() + diagonal, in place, with as little jitter as works."""
+    for extra in jitter * 100.0 ** np.arange(8):
+        matrix = build()
+        matrix[np.diag_indices(len(matrix))] += diagonal + extra
+        factor, failed = lapack.dpotrf(matrix, lower=1, overwrite_a=1)
+        if not failed:
+            return factor
+    raise np.linalg.LinAlgError("The Gaussian process's covariance is not positive definite.")
+
+
+def gaussian_loss(misfit: float, pivots: np.ndarray, variance: float | None = None) -> tuple[float, float]:
+    """The variance (the best, unless given) and the negative log likelihood, from y K⁻¹ y and K's Cholesky pivots."""
+    variance = variance or max(float(misfit) / len(pivots), 1e-100)
+    return variance, 0.5 * (len(pivots) * np.log(2 * np.pi * variance) + misfit / variance) + np.log(pivots).sum()
+
+
 @dataclass(frozen=True)
 class Problem:
     parameters: Parameters
@@ -38,10 +56,11 @@ class Problem:
     X: np.ndarray
     y: np.ndarray
     weight: np.ndarray
+    known_noise: bool = False  # a row's noise variance is one over its weight, which fixes the overall variance
 
 
 class _Block:
-    """The covariance of some rows, factorised. Raises LinAlgError where it is not positive definite."""
+    """The covariance of some rows, factorised."""
 
     def __init__(self, problem: Problem, theta: np.ndarray, rows: np.ndarray, y: np.ndarray) -> None:
         parameters = self.parameters = problem.parameters
@@ -54,12 +73,8 @@ class _Block:
             stack = layers(parameters.shape, _packed(squared_distances(Z, Z).T), len(weights))
             total += weights @ stack
             self.components.append((axes, weights, stack))
-        covariance = _unpacked(len(y), total)
         self.noise = parameters.noise(theta) / problem.weight[rows]
-        covariance[np.diag_indices(len(y))] += self.noise + JITTER * total[0]
-        self.factor, failed = lapack.dpotrf(covariance, lower=1, overwrite_a=1, clean=0)
-        if failed:
-            raise np.linalg.LinAlgError("The covariance is not positive definite.")
+        self.factor = factorised(lambda: _unpacked(len(y), total), self.noise, JITTER * total[0])
         self.alpha = lapack.dpotrs(self.factor, y, lower=1)[0]
 
     def changes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -117,12 +132,14 @@ class Likelihood:
         if problem.output:
             parameter = theta[problem.parameters.places["output"]][0]
             y, self._y_slope, log_jacobian, self._jacobian_slope = problem.output.apply(y, parameter)
-        y = y - y.mean()
+        self._weight = problem.weight[rows]
+        y = self._y = y - np.average(y, weights=self._weight)
         self._blocks = [_Block(problem, theta, *part) for part in zip(blocks, np.split(y, self._ends), strict=True)]
         self._alpha = np.concatenate([block.alpha for block in self._blocks])
-        self.variance = max(float(y @ self._alpha) / len(y), 1e-100)
-        half_log_determinant = sum(np.log(block.factor.diagonal()).sum() for block in self._blocks)
-        self.loss = 0.5 * len(y) * (np.log(2 * np.pi * self.variance) + 1) + half_log_determinant - log_jacobian
+        pivots = np.concatenate([block.factor.diagonal() for block in self._blocks])
+        known = 1 / problem.parameters.noise(theta) if problem.known_noise else None
+        self.variance, loss = gaussian_loss(y @ self._alpha, pivots, known)
+        self.loss = loss - log_jacobian
 
     def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         """The gradient of the loss (the negative log likelihood), and the average information for its Hessian."""
@@ -130,9 +147,16 @@ class Likelihood:
         pushes, trace = np.vstack(by_block), np.sum(traces, axis=0)
         if self.problem.output:
             place = self.problem.parameters.places["output"].start
-            pushes[:, place], trace[place] = -2 * (self._y_slope - self._y_slope.mean()), -2 * self._jacobian_slope
+            pushes[:, place], trace[place] = (
+                -2 * (self._y_slope - np.average(self._y_slope, weights=self._weight)),
+                -2 * self._jacobian_slope,
+            )
+        if self.problem.known_noise:  # less noise then means more signal
+            place = self.problem.parameters.places["noise"].start
+            pushes[:, place] -= self._y
+            trace[place] -= len(pushes)
         fit = self._alpha @ pushes / self.variance
-        information = -np.outer(fit, fit) / len(pushes)
+        information = np.outer(fit, fit) * (0 if self.problem.known_noise else -1 / len(pushes))
         for block, part in zip(self._blocks, np.split(pushes, self._ends), strict=True):
             whitened = blas.dtrsm(1.0, block.factor, part.T, side=1, lower=1, trans_a=1)
             information += whitened @ whitened.T / self.variance

@@ -29,7 +29,12 @@ O = dict(
     mkpow=1,
     mkbend=0,
     lam=5.0,
-    robust=0,
+    unex=0.1,
+    patches=4,
+    ls=4,
+    lc=0.005,
+    rounds=4,
+    each=3,
     cut=1e4,
     m=1500,
     dsd=2.0,
@@ -105,6 +110,11 @@ class Parameters:
 
     def noise(self, theta: np.ndarray) -> float:
         return float(np.exp(theta[self.places["noise"]][0]))
+
+    def noisier(self, theta: np.ndarray) -> np.ndarray:
+        raised = theta.copy()
+        raised[self.places["noise"]] += 3
+        return raised
 
     def axes(self, theta: np.ndarray, component: int) -> np.ndarray:
         """One over each length scale on the diagonal, followed by the learned directions."""

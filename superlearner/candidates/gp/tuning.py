@@ -1,12 +1,21 @@
 """Finds a Gaussian process's parameters: many steps on a few hundred rows, then a few on more."""
 
 from collections import deque
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from scipy.linalg import lapack
 
 from superlearner.candidates.gp.likelihood import Likelihood, Problem
 from superlearner.candidates.gp.parameters import O
+
+from superlearner.candidates.gp.posterior import Posterior
+
+PATCH_ROWS = 250
+SURPRISE = 3.0  # new rows surprise a fit if they call for this many times its variance
+
+Fitted = TypeVar("Fitted", Likelihood, Posterior)
 
 
 class Search:
@@ -18,21 +27,17 @@ class Search:
         self.precision = self.parameters.precision.copy()
         self.damping = O["lam"]
         self.trials = 0
+        self.variance = np.inf
 
     def _penalty(self, theta: np.ndarray) -> float:
         offset = theta - self.parameters.mean
         return 0.5 * offset @ self.precision @ offset
 
-    def _likelihood(self, theta: np.ndarray, blocks: list[np.ndarray]) -> Likelihood | None:
-        try:
-            return Likelihood(self.problem, theta, blocks)
-        except np.linalg.LinAlgError:
-            return None
-
     def run(self, blocks: list[np.ndarray], trials: int) -> None:
-        while not (current := self._likelihood(self.theta, blocks)):
-            self.theta = self.theta.copy()
-            self.theta[self.parameters.places["noise"]] += 2
+        self.theta, current = noisier_while_better(
+            self.theta, self.problem, lambda theta: Likelihood(self.problem, theta, blocks), self.variance
+        )
+        self.variance = current.variance
         self.damping = max(self.damping, 1.0)
         secants: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=O["mem"])
         before = None
@@ -55,11 +60,11 @@ class Search:
                 if not hoped > O["tol"]:
                     return
                 self.trials += 1
-                trial = self._likelihood(self.theta + step, blocks)
-                share = (loss - trial.loss - self._penalty(self.theta + step)) / hoped if trial else -1
+                trial = Likelihood(self.problem, self.theta + step, blocks)
+                share = (loss - trial.loss - self._penalty(self.theta + step)) / hoped
                 self.damping *= 1 / 3 if share > 0.6 else 1 if share > 0.25 else 2
-                if trial and share > 0:
-                    self.theta, current = self.theta + step, trial
+                if share > 0:
+                    self.theta, current, self.variance = self.theta + step, trial, trial.variance
                     break
                 self.damping = 2 * self.damping + 0.3
 
@@ -96,28 +101,47 @@ def _secant_update(hessian: np.ndarray, move: np.ndarray, change: np.ndarray) ->
     return hessian + (both.T / [move @ change, -curvature]) @ both
 
 
-def neighbourhoods(points: np.ndarray, rows: np.ndarray, size: int) -> list[np.ndarray]:
-    """Splits rows into compact blocks of at most `size`, by cutting across their longest axis."""
-    count = -(-len(rows) // size)
-    if count == 1:
-        return [rows]
-    centred = points[rows] - points[rows].mean(axis=0)
-    ordered = rows[np.argsort(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1], kind="stable")]
-    return [
-        block
-        for half in np.split(ordered, [len(rows) * (count // 2) // count])
-        for block in neighbourhoods(points, half, size)
-    ]
+def noisier_while_better(
+    theta: np.ndarray, problem: Problem, fit: Callable[[np.ndarray], Fitted], variance: float
+) -> tuple[np.ndarray, Fitted]:
+    """Fits more rows than `theta` was tuned on, and raises the noise if they surprise it.
+
+    A sample can miss a table's few awkward runs, and passing exactly through those would swing the surface wildly.
+    """
+    best = fit(theta)
+    surprised = best.variance > SURPRISE * variance
+    while surprised:
+        trial = fit(raised := problem.parameters.noisier(theta))
+        if surprised := trial.loss < best.loss + 1:
+            theta, best = raised, trial
+            surprised = problem.parameters.noise(theta) < 1
+    return theta, best
 
 
-def tune(problem: Problem, rng: np.random.Generator, effort: float) -> np.ndarray:
-    search, parameters = Search(problem), problem.parameters
-    order = rng.permutation(len(problem.y))
-    if len(order) <= O["sub"]:
-        search.run([order], round(effort * (O["it1"] + O["it2"])))
-        return search.theta
-    search.run([order[: O["sub"]]], round(effort * O["it1"]))
-    U = problem.inputs.apply(problem.inputs.logs(problem.X), parameters.warp(search.theta))[0]
-    points = U @ parameters.axes(search.theta, 0) if O["local"] else rng.random((len(U), 1))
-    search.run(neighbourhoods(points, order[: O["rows2"]], O["block"]), round(effort * O["it2"]))
-    return search.theta
+def _patches(problem: Problem, theta: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
+    """Groups of close neighbours. They show the fine detail that a sample is too sparse to see."""
+    parameters, count = problem.parameters, min(O["patches"], len(rows) // PATCH_ROWS)
+    if not count:
+        return []
+    U = problem.inputs.apply(problem.inputs.logs(problem.X[rows]), parameters.warp(theta))[0]
+    points = np.hstack([U @ parameters.axes(theta, c) for c in range(parameters.design.components)])
+    patches = []
+    for _ in range(count):
+        nearest = np.argsort(((points - points[0]) ** 2).sum(axis=1), kind="stable")
+        patches.append(rows[nearest[:PATCH_ROWS]])
+        left = np.sort(nearest[PATCH_ROWS:])
+        rows, points = rows[left], points[left]
+    return patches
+
+
+def tune(problem: Problem, effort: float) -> tuple[np.ndarray, float]:
+    """The parameters and the variance. The rows must be in random order."""
+    search, rows = Search(problem), np.arange(len(problem.y))
+    first, second = (round(size * min(effort, 1) ** 0.5) for size in (O["sub"], O["block"]))
+    if len(rows) <= first:
+        search.run([rows], round(effort * (O["it1"] + O["it2"])))
+    else:
+        search.run([rows[:first]], round(effort * O["it1"]))
+        patches = _patches(problem, search.theta, rows[second : round(effort * 20_000)])
+        search.run([rows[:second], *patches], round(effort * (O["it2"] + len(patches))))
+    return search.theta, search.variance

@@ -119,7 +119,7 @@ class OutputWarp:
     def link(self, y: np.ndarray, parameter: float) -> Link:
         """The way back, held within reach of the runs, since a power can run off to infinity."""
         power, ratios = self._power(parameter), (y - self.origin) / self.unit
-        ends = np.log([ratios.min() / 100, ratios.max() + (10 if power > 0.5 else 1) * np.ptp(ratios)])
+        ends = np.log([ratios.min() / 100, ratios.max() + (10 if power > 0.5 else 0.5) * np.ptp(ratios)])
         if power:
             ends = (ends * power).clip(-30, 300) / power
         low, high = box_cox(ends, power)[0].tolist()
