@@ -15,14 +15,19 @@ from superlearner.tables.files import ZIP, Selection, Source, choose, is_workboo
 from superlearner.tables.grid import Grid
 from superlearner.tables.limits import MAX_BYTES, check_size
 from superlearner.tables.spellings import is_value
+from superlearner.tables.table import AmbiguityError
 from superlearner.tables.wording import CHECK_SAVED, SAVE_AGAIN, listed, quoted
 
 BYTES_A_CELL = 8
 
 
 def sheet_names(source: Source) -> list[str]:
-    """The sheets of the first workbook in `source`, or [] if it has none."""
-    for file in load_files(source):
+    """The sheets of the first workbook in `source`, or [] if it has none or is a zip of several files."""
+    try:
+        files = load_files(source)
+    except AmbiguityError:
+        return []
+    for file in files:
         if is_workbook(file.data):
             with naming(file.name), _refusing_damage():
                 return list(_open(file.data).sheet_names)

@@ -53,6 +53,7 @@ def test_a_zip_with_several_tables_is_a_question():
     with pytest.raises(AmbiguityError) as caught:
         read(content)
     assert caught.value.option == "member"
+    assert sheet_names(Upload("runs.zip", content)) == []
     assert [values(read(content, member=each))["x"] for each in caught.value.choices.values()] == [
         [1, 2],
         [3],
