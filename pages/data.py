@@ -61,7 +61,7 @@ def plot_runs() -> None:
             st.selectbox(
                 "Plotted output",
                 draft["outputs"],
-                format_func=titles.__getitem__,
+                format_func=lambda name: f"{titles[name]}, against each input",
                 label_visibility="collapsed",
                 **arguments,
             )

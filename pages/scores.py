@@ -62,7 +62,7 @@ with where:
         scatter_reading(scatter, emulator.title, "The error"),
     )
 with residuals:
-    st.subheader("Residuals", anchor=False)
+    st.container(horizontal=True, vertical_alignment="center").subheader("Residuals", anchor=False)
     show_chart(scores.residuals_figure(runs, title, 370), runs, "residuals", scores.residuals_reading(runs))
 
 for note in emulator.notes:

@@ -48,7 +48,7 @@ def leaderboard_figure(board: pd.DataFrame, height: int | None = None) -> go.Fig
         hoverinfo="skip",
     )
     return new_figure(
-        height=height or 70 + 34 * max(len(board), 4),
+        height=height or 70 + 36 * len(board),
         margin={"l": 10, "r": 10, "t": 6, "b": 46},
         bargap=0.35,
         showlegend=False,
@@ -62,7 +62,7 @@ def leaderboard_figure(board: pd.DataFrame, height: int | None = None) -> go.Fig
         yaxis={
             "tickvals": rows,
             "ticktext": [shortened(label, 34) + " " for label in board["label"]],
-            "range": [max(len(board), 4) - 0.5, -0.5],
+            "range": [len(board) - 0.5, -0.5],
             "automargin": True,
             "showgrid": False,
             "zeroline": False,

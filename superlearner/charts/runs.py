@@ -40,6 +40,9 @@ def scatter_figure(scatter: Scatter, names: list[str], title: Titles, y_title: s
         if described.levels:
             ticks = [shortened(str(level), max(3, 28 // len(described.levels))) for level in described.levels]
             layout[f"xaxis{suffix}"] |= {"tickvals": list(range(len(ticks))), "ticktext": ticks}
+        few = list(described.allowed or (described.run_at if len(described.run_at) <= 5 else ()))
+        if few and not described.levels:
+            layout[f"xaxis{suffix}"] |= {"tickvals": few}
         layout[f"yaxis{suffix}"] = {
             "domain": [max(0.0, top - (1 + gap) / rows + gap), top],
             "anchor": f"x{suffix}",
@@ -52,9 +55,10 @@ def scatter_figure(scatter: Scatter, names: list[str], title: Titles, y_title: s
             **({"tickvals": [0, 1]} if scatter.binary else {}),
         }
         axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "type": "scatter"}
-        spread = random.uniform(-0.15, 0.15, len(x)) if described.levels else 0
+        spread = random.uniform(-0.15, 0.15, len(x)) * np.diff(few).min() if len(few) > 1 else 0
+        hover = "skip" if few or scatter.binary else "x+y"  # a spread-out point is not at its true value
         marker = {"color": PALETTE[0], "size": 5 if len(x) < 300 else 4, "opacity": 0.45}
-        traces.append({"x": x + spread, "y": y, "mode": "markers", "marker": marker, "hoverinfo": "x+y", **axes})
+        traces.append({"x": x + spread, "y": y, "mode": "markers", "marker": marker, "hoverinfo": hover, **axes})
         centres, means = scatter.trends[name]
         line = {"color": PALETTE[1], "width": 2.5}
         mode = "markers" if described.levels else "lines"

@@ -9,7 +9,7 @@ from superlearner.charts.leaderboard import LONGEST_BAR, board_table, leaderboar
 from superlearner.charts.runs import sample_note
 from superlearner.charts.style import GREY, PALETTE, new_figure, number
 from superlearner.emulator import Emulator
-from superlearner.emulator.verdict import CHECK_NAMES, GUESSING, ensemble_scores, r2_text, verdict
+from superlearner.emulator.verdict import CHECK_NAMES, GUESSING, TRUSTED, ensemble_scores, r2_text, verdict
 from superlearner.ensemble.stacking import ENSEMBLE
 from superlearner.explore.runs import sample_rows
 
@@ -206,8 +206,8 @@ def overview_figure(emulator: Emulator, overview: pd.DataFrame) -> go.Figure:
     )
     board["label"] = [emulator.title(output) for output in board["candidate"]]
     grades = overview.set_index("output")["verdict"][board["candidate"]]
-    figure = leaderboard_figure(board, 60 + (30 if len(board) < 10 else 21) * max(len(board), 4))
-    colours = {"Excellent": PALETTE[2], "Good": PALETTE[2], GUESSING: PALETTE[1]}
+    figure = leaderboard_figure(board, 60 + (30 if len(board) < 10 else 21) * len(board))
+    colours = dict.fromkeys(TRUSTED, PALETTE[2]) | {GUESSING: PALETTE[1]}
     return figure.update_traces(
         marker_color=[colours.get(grade, PALETTE[4]) for grade in grades],
         text=[f"{grade}, R² {r2_text(r2)}" for grade, r2 in zip(grades, board["r2"], strict=True)],
@@ -216,6 +216,6 @@ def overview_figure(emulator: Emulator, overview: pd.DataFrame) -> go.Figure:
 
 def overview_reading(emulator: Emulator, overview: pd.DataFrame) -> str:
     worst = overview.loc[overview["r2"].idxmin()]
-    good = overview["verdict"].isin(["Excellent", "Good"]).sum()
+    good = overview["verdict"].isin(TRUSTED).sum()
     hardest = f"The hardest is {emulator.title(worst['output'])} (R² {r2_text(worst['r2'])})."
-    return f"{good} of the {len(overview)} outputs {'is' if good == 1 else 'are'} predicted well or better. {hardest}"
+    return f"{good or 'None'} of the {len(overview)} outputs {'are' if good > 1 else 'is'} predicted well. {hardest}"

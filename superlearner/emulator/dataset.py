@@ -1,7 +1,7 @@
 """From a table and a recipe to the numbers that the ensemble trains on."""
 
+import warnings
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,13 @@ from superlearner.emulator.space import Input, Space
 from superlearner.ensemble.fits import Problem
 from superlearner.ensemble.folds import assign_folds, take_share
 from superlearner.errors import InputError
-from superlearner.tables import column_kind, default_inputs, filter_rows, setting_ids
+from superlearner.tables import column_kind, default_inputs, propose_roles, require_columns, rows_within, setting_ids
 
 MIN_ROWS = 10
 MIN_SETTINGS = 5
 MAX_LEVELS = 200
+# Notes that hold either phrase qualify the score, so the verdict repeats them.
+FLATTERED, ONLY_THOSE = "the score flatters", "score holds for those"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +39,12 @@ class Dataset:
 
 
 def prepare(frame: pd.DataFrame, recipe: Recipe) -> Dataset:
+    named = recipe.inputs is not None
     recipe = replace(recipe, inputs=_checked_inputs(frame, recipe))
     if len(frame) < MIN_ROWS:
         raise InputError(f"The table has {len(frame)} rows. Training needs at least {MIN_ROWS}.")
     outcomes = [Outcome.from_values(name, frame[name]) for name in recipe.outputs]
-    notes: list[str] = []
+    notes = [] if named else _doubts_about_inputs(frame, recipe)
     kept, weight = usable_rows(frame, recipe, notes)
     used = frame if len(kept) == len(frame) else frame.iloc[kept]
     space = Space(tuple(describe_input(name, used[name]) for name in recipe.inputs or ()))
@@ -71,7 +74,7 @@ def prepare(frame: pd.DataFrame, recipe: Recipe) -> Dataset:
             kind = "groups" if recipe.group else "settings"
             notes.append(
                 f"'{outcome.name}' has only {len(np.unique(group[rows]))} {kind}, so its rows were split one by one. "
-                f"Its score holds for those {kind} only."
+                f"Its {ONLY_THOSE} {kind} only."
             )
         weights = None if weight is None else weight[rows]
         problem = Problem(outcome.name, setting[rows], y[rows], weights, unit, unit, outcome.binary, limits)
@@ -92,14 +95,6 @@ def marked_as_failed(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
     return (numeric == recipe.failed_value).all(axis=1).to_numpy()
 
 
-def require_columns(frame: pd.DataFrame, names: list[str]) -> None:
-    for name in names:
-        if name not in frame.columns:
-            close = get_close_matches(name, list(frame.columns), 1)
-            advice = f"Did you mean '{close[0]}'?" if close else f"Its columns are: {', '.join(frame.columns[:30])}."
-            raise InputError(f"The table has no column '{name}'. {advice}")
-
-
 def _checked_inputs(frame: pd.DataFrame, recipe: Recipe) -> tuple[str, ...]:
     special = [name for name in (recipe.group, recipe.weight) if name is not None]
     require_columns(frame, [*recipe.outputs, *(recipe.inputs or ()), *special, *recipe.keep])
@@ -111,8 +106,19 @@ def _checked_inputs(frame: pd.DataFrame, recipe: Recipe) -> tuple[str, ...]:
     return tuple(inputs)
 
 
+def _doubts_about_inputs(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
+    """For columns that only look like further outputs. That is no proof, so they are not refused."""
+    likely = propose_roles(frame).query("role == 'output'")["column"].tolist()
+    doubtful = ", ".join(f"'{name}'" for name in likely if name in (recipe.inputs or ()))
+    if not doubtful or not set(recipe.outputs) & set(likely):
+        return []
+    note = f"The inputs include {doubtful}, which may be outputs. If so, {FLATTERED}: name the inputs."
+    warnings.warn(note, stacklevel=5)
+    return [note]
+
+
 def usable_rows(frame: pd.DataFrame, recipe: Recipe, notes: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
-    kept = np.isin(frame.index, filter_rows(frame[list(recipe.keep)].assign(_row_=frame.index), recipe.keep)["_row_"])
+    kept = rows_within(frame, recipe.keep)
     if not kept.all():
         notes.append(f"{_rows(np.count_nonzero(~kept))} left out by the filter on {', '.join(recipe.keep)}.")
     if (failed := kept & marked_as_failed(frame, recipe)).any():
@@ -173,7 +179,7 @@ def _groups(used: pd.DataFrame, setting: np.ndarray, recipe: Recipe, notes: list
         return setting
     found = f"{len(setting):,} rows hold {setting.max() + 1:,} distinct settings."
     if not recipe.replicates:
-        notes.append(f"{found} Replicates were split across folds, so the score holds for those settings only.")
+        notes.append(f"{found} Replicates were split across folds, so the {ONLY_THOSE} settings only.")
         return np.arange(len(setting))
     if setting.max() + 1 >= MIN_SETTINGS:
         notes.append(f"{found} Replicates of a setting stay together in every split.")

@@ -64,6 +64,11 @@ class OutputModel(CodedModel):
         return self.binary or self._errors.noisy
 
     @property
+    def well_replicated(self) -> bool:
+        """Whether settings were run often enough for the ceiling to be relied on."""
+        return self.ceiling is not None and len(self.setting) >= 2 * np.count_nonzero(np.bincount(self.setting))
+
+    @property
     def members(self) -> dict[str, CodedModel]:
         labels = {str(choice.name): choice.label for choice in self.choices}
         return {labels[name]: CodedModel(self.space, self.ensemble.alone(name)) for name in self.ensemble.members}

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.candidates import Choice
-from superlearner.emulator.dataset import Dataset, Target, prepare, require_columns, with_folds
+from superlearner.emulator.dataset import Dataset, Target, prepare, with_folds
 from superlearner.emulator.emulator import Emulator
 from superlearner.emulator.output import OutputModel
 from superlearner.emulator.recipe import Recipe
@@ -19,10 +19,10 @@ from superlearner.ensemble.meta import Meta
 from superlearner.ensemble.scores import replicate_noise, score, standard_errors, variance
 from superlearner.ensemble.stacking import Plan, Progress, Stack, Stacking
 from superlearner.errors import InputError
-from superlearner.tables import Table, tidy_frame
+from superlearner.tables import Table, require_columns, tidy_frame
 
 SCORE_COLUMNS = ["output", "candidate", "r2", "rmse", "mae", "weight", "importance", "r2_sd", "rmse_sd", "r2_se"]
-SCORE_COLUMNS += ["rmse_se", "log_loss", "brier", "auc", "seconds", "folds", "status", "label", "note"]
+SCORE_COLUMNS += ["rmse_se", "log_loss", "brier", "auc", "seconds", "folds", "groups", "status", "label", "note"]
 CHECK_COLUMNS = ["output", "check", "rows", "r2", "r2_se", "rmse", "rmse_se", "mae", "log_loss", "brier", "auc"]
 
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from superlearner.emulator.dataset import FLATTERED, ONLY_THOSE
 from superlearner.emulator.emulator import Emulator
 from superlearner.ensemble.stacking import ENSEMBLE
 
-GUESSING = "No better than guessing"
-GRADES = ((0.99, "Excellent"), (0.9, "Good"), (0.7, "Fair"), (-math.inf, "Rough"))
+GUESSING, FOR_AVERAGES = "No better than guessing", "Good for averages"
+TRUSTED = ("Excellent", "Good", FOR_AVERAGES)
+GRADES = ((0.99, "Excellent"), (0.9, "Good"), (0.7, "Fair"), (0.3, "Rough"), (-math.inf, "Weak"))
 CHECK_NAMES = {"test share": "the test share", "test table": "the test table", "nested": "nested cross-validation"}
 
 
@@ -20,7 +22,7 @@ class Verdict:
 
     @property
     def trusted(self) -> bool:
-        return self.grade in ("Excellent", "Good")
+        return self.grade in TRUSTED
 
     def __str__(self) -> str:
         return f"{self.grade}. {' '.join(self.sentences)}"
@@ -44,7 +46,9 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
     checks = emulator.checks[emulator.checks["output"] == output]
     # The grade goes by the lowest of the honest scores.
     r2 = min([whole["r2"], *checks["r2"].dropna()])
-    if whole["r2"] < max(0.01, min(2 * whole["r2_se"], 0.5)) or r2 < 0:
+    auc = f", AUC {whole['auc']:.2f}" if model.binary else ""
+    by_chance = min(0.5, max(9 / whole["groups"], whole["r2_se"]))  # 9 / n is a correlation of three standard errors
+    if whole["r2"] < max(0.01, by_chance) or r2 < 0:
         grade = GUESSING
         sentences = [
             f"On runs that it has not seen, it is not clearly better than always predicting the mean "
@@ -52,21 +56,21 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
         ]
     else:
         grade = next(name for least, name in GRADES if r2 >= least)
+        if r2 < 0.9 and model.well_replicated and r2 >= 0.9 * (model.ceiling or 1):
+            grade = FOR_AVERAGES
         sentences = [
             f"On runs that it has not seen, its error is {_percent(math.sqrt(max(1 - whole['r2'], 0)))} of that of "
-            f"guessing the mean (R² {r2_text(whole['r2'])}).",
+            f"guessing the mean (R² {r2_text(whole['r2'])}{auc}).",
             _against_best(emulator, output, whole),
         ]
     sentences += [f"In {CHECK_NAMES[row.check]}, R² is {r2_text(row.r2)}." for row in checks.itertuples()]
     if model.ceiling is not None and model.ceiling < 0.9995:
-        sentences.append(
-            f"Runs at the same setting differ, so no emulator can pass an R² of about {model.ceiling:.3f}."
-        )
-    sentences += [
-        note
-        for note in emulator.notes
-        if "score holds for" in note and (note[0] != "'" or note.startswith(f"'{output}' "))
-    ]
+        limit = f"no emulator can pass an R² of about {model.ceiling:.{3 if model.well_replicated else 2}f}"
+        ending = ": this one predicts their average well, but not a single run." if grade == FOR_AVERAGES else "."
+        sentences.append(f"Runs at the same setting differ, so {limit}{ending}")
+    others = tuple(f"'{name}' has only" for name in emulator.outputs if name != output)
+    cautions = (note for note in emulator.notes if FLATTERED in note or ONLY_THOSE in note)
+    sentences += [note for note in cautions if not note.startswith(others)]
     return Verdict(grade, sentences)
 
 

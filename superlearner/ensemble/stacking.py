@@ -154,6 +154,7 @@ class Stacking:
         whole = {"output": problem.name, "candidate": ENSEMBLE, "label": "Super learner", "status": "ok"}
         whole_scores = (
             score(problem.y, held_out, problem.weight, problem.binary, problem.fold)
+            | {"groups": len(np.unique(problem.group))}
             | standard_errors(problem.y, held_out, problem.weight, problem.group)
             | {"folds": problem.folds, "seconds": sum(row["seconds"] for row in rows), "note": meta_label(plan.meta)}
         )

@@ -7,12 +7,13 @@ import pandas as pd
 
 from superlearner.candidates import Choice, Shape, expected_seconds, fit_candidate
 from superlearner.emulator import Emulator, OutputModel
-from superlearner.emulator.dataset import marked_as_failed, require_columns
+from superlearner.emulator.dataset import marked_as_failed
 from superlearner.ensemble.fits import fill_gaps, typical_values
 from superlearner.ensemble.scores import score, squared_error
 from superlearner.errors import InputError
 from superlearner.explore.optimiser import Progress, quietly
 from superlearner.explore.sampling import pick
+from superlearner.tables import require_columns
 
 MIN_SETTINGS = 20
 BUDGET = 5.0  # expected seconds of fitting, which decides the sizes and repeats in the same way on any machine

@@ -5,7 +5,7 @@ from superlearner.tables.describe import describe_table
 from superlearner.tables.export import to_csv
 from superlearner.tables.reader import read_table
 from superlearner.tables.roles import ROLES, default_inputs, propose_roles
-from superlearner.tables.rows import FailedRuns, failed_runs, filter_rows, setting_ids
+from superlearner.tables.rows import FailedRuns, failed_runs, require_columns, rows_within, setting_ids
 from superlearner.tables.table import AmbiguityError, Table, Upload
 from superlearner.tables.workbook import sheet_names
 
@@ -19,9 +19,10 @@ __all__ = [
     "default_inputs",
     "describe_table",
     "failed_runs",
-    "filter_rows",
     "propose_roles",
     "read_table",
+    "require_columns",
+    "rows_within",
     "setting_ids",
     "sheet_names",
     "tidy_frame",

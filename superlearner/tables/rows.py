@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,9 @@ def split_by(ids: np.ndarray, values: pd.Series) -> np.ndarray:
 
 def require_columns(frame: pd.DataFrame, names: Iterable[str]) -> None:
     if missing := [name for name in names if name not in frame.columns]:
-        raise InputError(f"The table has no column {listed(missing)}. Its columns are {listed(frame.columns, 30)}.")
+        close = get_close_matches(str(missing[0]), list(map(str, frame.columns)), 1)
+        advice = f"Did you mean {quoted(close[0])}?" if close else f"Its columns are {listed(frame.columns, 30)}."
+        raise InputError(f"The table has no column {listed(missing)}. {advice}")
 
 
 def failed_runs(frame: pd.DataFrame, outputs: Iterable[str]) -> FailedRuns | None:
@@ -74,8 +77,8 @@ def _stands_apart(code: float, others: np.ndarray) -> bool:
     return bool(low >= 0 > code or max(low - code, code - high) > high - low)
 
 
-def filter_rows(frame: pd.DataFrame, keep: Mapping[str, Any]) -> pd.DataFrame:
-    """The rows within every limit: a (low, high) tuple, where None leaves an end open, or a list of levels."""
+def rows_within(frame: pd.DataFrame, keep: Mapping[str, Any]) -> np.ndarray:
+    """A mask of the rows within every limit: a (low, high) tuple, with None for an open end, or a list of levels."""
     require_columns(frame, keep)
     kept = np.ones(len(frame), dtype=bool)
     for name, limit in keep.items():
@@ -92,4 +95,4 @@ def filter_rows(frame: pd.DataFrame, keep: Mapping[str, Any]) -> pd.DataFrame:
         kept &= inside.to_numpy(dtype=bool, na_value=False)
     if keep and not kept.any():
         raise InputError(f"No row passes the filter on {listed(keep)}. Widen or remove it.")
-    return frame[kept].reset_index(drop=True)
+    return kept

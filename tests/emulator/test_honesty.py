@@ -131,3 +131,10 @@ def test_the_interval_for_the_mean_covers_it_and_shrinks_with_more_runs():
             widths[rows] = widths.get(rows, 0) + (upper - lower)["y"].mean() / 3
         assert np.mean(covered) > 0.82
     assert widths[400] < 0.75 * widths[100] < 2 * 1.645 * 0.3
+
+
+def test_a_likely_further_output_among_unnamed_inputs_is_pointed_out():
+    frame = smooth(200).rename(columns={"y": "height"}).assign(weight_kg=lambda rows: rows["height"] ** 2 + rows["c"])
+    with pytest.warns(UserWarning, match="'height', which may be outputs"):
+        emulator = train(frame, "weight_kg", candidates=["linear"], n_jobs=1)
+    assert "flatters" in str(verdict(emulator, "weight_kg"))

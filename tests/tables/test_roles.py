@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from superlearner.errors import InputError
-from superlearner.tables import default_inputs, failed_runs, filter_rows, propose_roles, setting_ids
+from superlearner.tables import default_inputs, failed_runs, propose_roles, rows_within, setting_ids
 
 
 @pytest.fixture
@@ -166,9 +166,9 @@ def test_failed_runs(p, q, code):
     assert (found and (found.value, found.rows.tolist())) == (code and (code, [False, True, False, True]))
 
 
-def test_filter_rows():
+def test_rows_within():
     frame = pd.DataFrame({"a": [1, 2, np.nan, 4], "kind": pd.Categorical(list("pqpq"))})
-    assert filter_rows(frame, {"a": (2, None)})["a"].tolist() == [2, 4]
-    assert filter_rows(frame, {"a": [1, 4], "kind": ["q"]})["a"].tolist() == [4]
+    assert frame[rows_within(frame, {"a": (2, None)})]["a"].tolist() == [2, 4]
+    assert frame[rows_within(frame, {"a": [1, 4], "kind": ["q"]})]["a"].tolist() == [4]
     with pytest.raises(InputError, match="No row passes"):
-        filter_rows(frame, {"a": (5, 6)})
+        rows_within(frame, {"a": (5, 6)})
