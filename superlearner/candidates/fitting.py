@@ -22,6 +22,17 @@ def fit_candidate(
     choice: Choice, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None, *, binary: bool, seed: int
 ) -> Predictor:
     """Fit to finite rows in raw units. For a binary output, y lies in [0, 1] and predictions are probabilities."""
+    task, predictor = prepare(choice, X, y, weight, binary=binary, seed=seed)
+    if not task:
+        return predictor
+    with _thread_pools().limit(limits=1):
+        return predictor.around(choice.candidate.factory(task, **choice.all_settings))
+
+
+def prepare(
+    choice: Choice, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None, *, binary: bool, seed: int
+) -> tuple[Task | None, Predictor]:
+    """The task, or None if there is nothing to learn but the mean, and a predictor that awaits its model."""
     shape = Shape(len(X), X.shape[1], binary)
     rng = np.random.default_rng(seed)
     y = np.asarray(y, dtype=float)
@@ -34,7 +45,9 @@ def fit_candidate(
 
     columns = np.flatnonzero(np.ptp(X, axis=0) > 0)
     if not (len(columns) and features_used(choice, shape) and np.ptp(y) > 0):
-        return Predictor(columns[:0], np.empty(0), np.empty(0), Model(), float(np.clip(mean, y.min(), y.max())), 1.0)
+        return None, Predictor(
+            columns[:0], np.empty(0), np.empty(0), Model(), float(np.clip(mean, y.min(), y.max())), 1.0
+        )
     if len(columns) > features_used(choice, shape):
         columns = np.intersect1d(columns, most_related(X, y, features_used(choice, shape)))
     X = X[:, columns]
@@ -50,9 +63,7 @@ def fit_candidate(
         -y_centre / y_scale,
         y_scale,
     )
-    with _thread_pools().limit(limits=1):
-        model = choice.candidate.factory(task, **choice.all_settings)
-    return Predictor(columns, centre, scale, model, y_centre, y_scale)
+    return task, Predictor(columns, centre, scale, Model(), y_centre, y_scale)
 
 
 def _spread(values: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from superlearner.candidates.records import Task
 
 SMALL_NETWORK = 150  # parameters; up to here a network can die or stall, so several starts are tried
 STARTS = 4
+WEIGHT_PRECISION = 20.0  # of the deep network's prior on each weight
 MOST_WORK = 3e11  # multiplications in one training, whatever the layers
 
 
@@ -102,12 +103,12 @@ class Trainer:
                 queue = self.rng.permutation(len(y))
             rows, queue = queue[:batch], queue[batch:]
             error += 0.01 * (self.backpropagate(X.take(rows, axis=0), y[rows], weight[rows]) - error)
-            self.gradient += (
-                (penalty + prior * min(1, N["ramp"] * step / steps) * error / len(y)) * penalised * self.parameters
-            )
+            progress = step / steps
+            # The prior comes in gradually: at the large first errors it would flatten the network for good.
+            strength = penalty + prior * min(1, 2 * progress) * error / len(y)
+            self.gradient += strength * penalised * self.parameters
             momentum += 0.1 * (self.gradient - momentum)
             size += 0.01 * (self.gradient * self.gradient + 1e-20 - size)
-            progress = step / steps
             pace = rate * min(20 * progress, 1 - progress) * (1 - 0.99**step) ** 0.5
             self.parameters -= pace * momentum / (np.sqrt(size) + 1e-8)
             if step % 16 == 0:  # weights that decay towards zero would become subnormal numbers, which are slow
@@ -142,11 +143,8 @@ def fit_network(task: Task, activation: str, layers: tuple[int, ...], alpha: flo
     return min(models, key=lambda model: task.weight @ (model.predict(task.X) - task.y) ** 2)
 
 
-N = dict(ramp=2, rate=0.03, prior=20.0, steps=0, act="silu")
-
-
 def _deep_schedule(rows: int, features: int, layers: tuple[int, ...], effort: float) -> Schedule:
-    return Schedule.of(rows, features, layers, N["steps"] or int(effort * min(400 * rows ** (1 / 3), 50_000)))
+    return Schedule.of(rows, features, layers, int(effort * min(400 * rows ** (1 / 3), 50_000)))
 
 
 def deep_seconds(rows: int, features: int, layers: tuple[int, ...], members: int, effort: float) -> float:
@@ -157,5 +155,5 @@ def fit_deep(task: Task, layers: tuple[int, ...], members: int, effort: float) -
     """The average of some smooth networks, each shrunk as much as its remaining error calls for."""
     schedule = _deep_schedule(len(task.y), task.X.shape[1], layers, effort)
     rng = np.random.default_rng(task.seed)
-    networks = [Trainer(task, schedule, N["act"], rng).train(N["rate"], prior=N["prior"]) for _ in range(members)]
+    networks = [Trainer(task, schedule, "silu", rng).train(0.03, prior=WEIGHT_PRECISION) for _ in range(members)]
     return Model(tuple(network.scaled(1 / members) for network in networks), link=_link(task))

@@ -1,7 +1,7 @@
 """A fitted candidate: plain arrays that predict without the library that fitted them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -67,6 +67,9 @@ class Predictor:
         for rows, scaled in self._scaled_blocks(X, len(grid)):
             result[rows] = self.y_centre + self.y_scale * self.model.sweep(scaled, place, grid)
         return result
+
+    def around(self, model: Model) -> "Predictor":
+        return replace(self, model=model)
 
     def _scaled_blocks(self, X: np.ndarray, answers: int) -> Iterator[tuple[slice, np.ndarray]]:
         for rows in blocks(len(X), len(self.columns) + answers, cells=1 << 20):

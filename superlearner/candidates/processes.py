@@ -1,5 +1,9 @@
 """Gaussian process candidates. The work is in `gp`, which is imported on first use since it needs SciPy."""
 
+from typing import Any
+
+import numpy as np
+
 from superlearner.candidates.gp.parameters import Design
 from superlearner.candidates.predictor import Model
 from superlearner.candidates.records import Task
@@ -7,17 +11,24 @@ from superlearner.candidates.records import Task
 WARPS = {"none": 0, "power": 1, "flexible": 3}
 
 
-def fit_process(
-    task: Task, kernel: str, components: int, directions: int, warps: str, effort: float, centres: int
-) -> Model:
-    from superlearner.candidates.gp.fit import fit
+def design_of(task: Task, kernel: str, components: int, directions: int, warps: str) -> Design:
+    # Where many runs share a value, a warp could raise the likelihood without limit by stretching the scale there.
+    repeats = np.unique(task.y, return_counts=True)[1]
+    warpable = not task.binary and len(repeats) > 10 and max(repeats[0], repeats[-1]) <= 1 + 0.03 * len(task.y)
+    return Design(kernel, components, min(directions, task.X.shape[1] - 1), WARPS[warps], warpable and warps != "none")
 
-    design = Design(kernel, components, min(directions, task.X.shape[1] - 1), WARPS[warps], warps != "none")
-    return fit(task, design, effort, centres)
+
+def fit_process(task: Task, effort: float, centres: int, **design: Any) -> Model:
+    from superlearner.candidates.gp.classifying import classify
+    from superlearner.candidates.gp.fit import pose, regress
+
+    problem = pose(task, design_of(task, **design))
+    return classify(problem, effort, centres) if task.binary else regress(problem, effort, centres)[1].model()
 
 
 def process_seconds(rows: int, features: int, components: int, effort: float, centres: int, **_: object) -> float:
-    width = components * (1 + features / 25)
-    tuning = 25 * (3e-4 + 3e-8 * min(rows, 300) ** 2 * width) + (rows > 300) * 6 * 3e-8 * min(rows, 1000) ** 2 * width
-    kept = rows if rows < 1.7 * centres else centres
-    return effort * tuning + rows * kept * (1.5e-8 * components + (3e-11 if kept == rows else 7e-11) * kept)
+    width = components * (1 + features / 30)
+    tuning = 25 * (4e-4 + 2.2e-8 * min(rows, 280) ** 2 * width) + (rows > 280) * 1.7e-7 * min(rows, 1100) ** 2 * width
+    if rows <= centres:
+        return effort * tuning + rows**2 * (1.5e-8 * components + 1e-11 * rows)
+    return effort * tuning + rows * min(centres, 1600, 6e5 / rows**0.5) * 1e-7

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from superlearner.candidates.forms.transforms import LOGISTIC, Link
+from superlearner.candidates.forms.transforms import LOGISTIC
 from superlearner.candidates.gp.likelihood import Problem
-from superlearner.candidates.gp.parameters import O
 from superlearner.candidates.gp.posterior import Posterior
-from superlearner.candidates.gp.tuning import Search
+from superlearner.candidates.gp.tuning import SECOND_ROWS, Search
 from superlearner.candidates.predictor import Model
 
-LEAST_CURVATURE = 0.005  # shortens the Newton step of a run that is confidently wrong; the solution is the same
+FIRST_ROWS, ROUNDS, TRIALS = 400, 4, 3
+LONGEST_STEP, LEAST_CURVATURE = 4.0, 0.002  # these keep Newton's steps from overshooting, and leave the solution alone
 MOST_EXACT_ROWS = 2500  # lower than for a number, since every Newton step is a whole solution
 
 
@@ -27,16 +27,16 @@ def classify(problem: Problem, effort: float, centres: int) -> Model:
     problem = replace(problem, known_noise=np.mean(problem.y % 1 > 0) < 0.3)
     search = Search(problem)
     search.theta = problem.parameters.noisier(search.theta)
-    first, second = min(len(problem.y), O["sub"] + 100), min(len(problem.y), O["block"])
-    for rows in [first] * round(effort * O["rounds"]) + [second] * 2:
+    first, second = min(len(problem.y), FIRST_ROWS), min(len(problem.y), SECOND_ROWS)
+    for rows in [first] * round(effort * ROUNDS) + [second] * 2:
         search.problem = _working(problem, model, rows)
         search.variance = np.inf
-        search.run([np.arange(rows)], O["each"])
-        model = Posterior(search.problem, search.theta, rows).model(Link())
-        model = Posterior(_working(problem, model, rows), search.theta, rows).model(Link())
+        search.run([np.arange(rows)], TRIALS)
+        model = Posterior(search.problem, search.theta, rows).model()
+        model = Posterior(_working(problem, model, rows), search.theta, rows).model()
     for _ in range(2):
         working = _working(problem, model, len(problem.y))
-        model = Posterior(working, search.theta, min(centres, MOST_EXACT_ROWS)).model(Link())
+        model = Posterior(working, search.theta, min(centres, MOST_EXACT_ROWS)).model()
     return replace(model, link=LOGISTIC)
 
 
@@ -44,5 +44,5 @@ def _working(problem: Problem, model: Model, rows: int) -> Problem:
     X, y, weight = problem.X[:rows], problem.y[:rows], problem.weight[:rows]
     odds = model.predict(X)
     p = LOGISTIC.apply(odds)
-    curvature = np.maximum(p * (1 - p), np.abs(y - p) / O["ls"]).clip(O["lc"])
+    curvature = np.maximum(p * (1 - p), np.abs(y - p) / LONGEST_STEP).clip(LEAST_CURVATURE)
     return replace(problem, X=X, y=odds + (y - p) / curvature, weight=weight * curvature)

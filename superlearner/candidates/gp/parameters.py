@@ -11,37 +11,6 @@ KERNELS = {
     "matern52": ("matern", (1.0, 1.0, 1 / 3)),
     "matern32": ("matern", (1.0, 1.0)),
 }
-O = dict(
-    rsd=0.3,
-    bsd=0.15,
-    psd=1.0,
-    lsd=1.5,
-    second=-3.0,
-    cap=2.0,
-    mem=6,
-    mk=4,
-    tol=0.2,
-    sub=300,
-    it1=25,
-    it2=6,
-    block=1000,
-    local=1,
-    mkpow=1,
-    mkbend=0,
-    lam=5.0,
-    unex=0.1,
-    patches=4,
-    ls=4,
-    lc=0.005,
-    rounds=4,
-    each=3,
-    cut=1e4,
-    m=1500,
-    dsd=2.0,
-    osd=0.7,
-    spread=0.7,
-    rows2=1000,
-)
 
 
 @dataclass(frozen=True)
@@ -68,26 +37,25 @@ class Parameters:
         self.precision = np.empty((0, 0))
         d = self.features
 
-        warp_sd = np.repeat([O["psd"], *[O["bsd"]] * design.input_warp][: design.input_warp], d)
-        self._add("warp", np.zeros(len(warp_sd)), 0, warp_sd, step=np.where(np.arange(len(warp_sd)) < d, 1, 0.3))
-        typical = -0.5 * np.log(d) - 1
+        is_power = np.arange(design.input_warp * d) < d
+        self._add("warp", np.zeros(len(is_power)), 0, np.where(is_power, 1, 0.15), step=np.where(is_power, 1, 0.3))
+        typical = -0.5 * np.log(d) - 1  # a log inverse length scale at which two runs are moderately correlated
         for c in range(design.components):
-            start = typical + O["spread"] * (c - (design.components - 1) / 2)
-            self._add(f"rates{c}", np.full(d, start), typical, O["lsd"], shared_sd=1.5)
-            self._add(f"decay{c}", np.full(int(design.kernel == "multiscale"), 2.5), 2.5, O["dsd"])
-            self._add(f"height{c}", np.full(int(c > 0), O["second"]), -4, 4)
+            # Later components start shorter and lower, to take up the detail that the first leaves.
+            start = typical + 0.7 * (c - (design.components - 1) / 2)
+            self._add(f"rates{c}", np.full(d, start), typical, 1.2, shared_sd=1.5)
+            self._add(f"decay{c}", np.full(int(design.kernel == "multiscale"), 2.5), 2.5, 1.5)
+            self._add(f"height{c}", np.full(int(c > 0), -3.0), -4, 4)
         directions = rng.normal(0, 0.02, (d, design.directions))
         directions[:, :1] = 0.2 * slopes[:, None] / (np.linalg.norm(slopes) or 1)
-        self._add("directions", directions.ravel(), 0, O["rsd"] / np.sqrt(d), step=0.3 / np.sqrt(d))
+        self._add("directions", directions.ravel(), 0, 0.3 / np.sqrt(d), step=0.3 / np.sqrt(d))
         self._add("noise", np.array([-4.0]), -6, 6, step=1.4)
-        self._add("output", np.zeros(int(design.output_warp)), 0, O["osd"], step=0.5)
+        self._add("output", np.zeros(int(design.output_warp)), 0, 0.7, step=0.5)
 
         # Groups whose prior width is itself learned, so that the data can switch off what they do not need.
         warps, turns = (np.arange(len(self.start))[self.places[name]] for name in ("warp", "directions"))
-        bends = list(warps[d:].reshape(-1, d).T) if O["mkbend"] else [warps[d:]]
-        self.shrinkable = [
-            group for group in (warps[: d * O["mkpow"]], *bends, *turns.reshape(d, design.directions)) if len(group)
-        ]
+        groups = (warps[:d], warps[d:], *turns.reshape(d, design.directions))
+        self.shrinkable = [group for group in groups if len(group)]
 
     def _add(
         self,

@@ -9,11 +9,11 @@ from superlearner.candidates.forms.base import blocks
 from superlearner.candidates.forms.kernel import Kernel
 from superlearner.candidates.forms.transforms import Link
 from superlearner.candidates.gp.likelihood import JITTER, Problem, factorised, gaussian_loss
-from superlearner.candidates.gp.parameters import O
 from superlearner.candidates.predictor import Model
 
 NEGLIGIBLE = 1e-3  # a layer this far below the noise is left out, which saves time in every prediction
-FEWEST_CENTRES = 400
+CALIBRATION_ROWS = 2000
+INDUCING = (400, 800, 1600)  # the numbers of inducing points that are tried
 UNEXPLAINED = 0.1  # centres suffice once the prior variance that they miss is this share of the noise
 MOST_WORK = 6e10  # rows x centres squared, with inducing points
 
@@ -25,7 +25,7 @@ class Posterior:
     """
 
     def __init__(self, problem: Problem, theta: np.ndarray, most_centres: int) -> None:
-        parameters = problem.parameters
+        self._problem, parameters = problem, problem.parameters
         self.warp = problem.inputs.form(parameters.warp(theta))
         self._U = self.warp.apply(problem.X)
         y, self.link = problem.y, Link()
@@ -48,7 +48,7 @@ class Posterior:
 
         # Inducing points cost more per centre than the exact solution, so they must be well under the rows.
         affordable = min(most_centres, int(np.sqrt(MOST_WORK / len(y))))
-        counts = [count for count in (FEWEST_CENTRES, 2 * FEWEST_CENTRES, 4 * FEWEST_CENTRES) if count < affordable]
+        counts = [count for count in INDUCING if count < affordable]
         enough = any(self._suffices(count) for count in counts if 3 * count < len(y))
         self.exact = not enough and len(y) <= most_centres
         if self.exact:
@@ -57,13 +57,13 @@ class Posterior:
             self.variance, self.loss = gaussian_loss(self._y @ self.coefficients, self.factor.diagonal())
         else:
             if not enough:
-                self._suffices(min(affordable, O["m"]))
+                self._suffices(min(affordable, INDUCING[-1]))
             self._induce()
 
     def _suffices(self, count: int) -> bool:
         """Centres on the first rows, and tries them on the last."""
         self._centre_on(count, 1e-4 * self._noise.min())
-        return bool(np.mean(self.unexplained(self.whitened(self._U[-300:])) / self._noise[-300:]) < O["unex"])
+        return bool(np.mean(self.unexplained(self.whitened(self._U[-300:])) / self._noise[-300:]) < UNEXPLAINED)
 
     def _centre_on(self, count: int, diagonal: np.ndarray | float) -> None:
         centres = self._U[:count]
@@ -108,9 +108,23 @@ class Posterior:
             precision = (lapack.dtrtri(self.factor[-count:, -count:], lower=1)[0] ** 2).sum(axis=0)
             return self.mean + y - self.coefficients[-count:] / precision
         features = self.whitened(self._U[-count:])
-        leverage = (blas.dtrsm(1.0, self._inner, features, lower=1) ** 2).sum(axis=0) / self._noise[-count:]
+        leverage = self._doubt(features) / self._noise[-count:]
         return self.mean + y - (y - self._solution @ features) / (1 - leverage).clip(1e-6)
 
-    def model(self, link: Link) -> Model:
+    def sd(self, X: np.ndarray) -> np.ndarray:
+        """Of the latent function."""
+        features = self.whitened(self.warp.apply(X))
+        return np.sqrt(self.variance * (self.unexplained(features) + (0 if self.exact else self._doubt(features))))
+
+    def _doubt(self, features: np.ndarray) -> np.ndarray:
+        """The variance that comes from not knowing the function at the inducing points."""
+        return (blas.dtrsm(1.0, self._inner, features, lower=1) ** 2).sum(axis=0)
+
+    def model(self) -> Model:
+        link = self.link
+        if self._problem.output:  # the way back from a warp gives the median: rescale it to be right on average
+            y, weight = self._problem.y[-CALIBRATION_ROWS:], self._problem.weight[-CALIBRATION_ROWS:]
+            bias = weight @ (y - link.shift) / (weight @ (link.apply(self.left_out(len(y))) - link.shift))
+            link = replace(link, stretch=link.stretch * float(np.clip(bias, 0.5, 2)))
         parts = tuple(replace(kernel, coefficients=self.coefficients) for kernel in self.kernels)
         return Model(parts, self.mean + float(self.coefficients.sum()), link, self.warp)

@@ -8,11 +8,16 @@ import numpy as np
 from scipy.linalg import lapack
 
 from superlearner.candidates.gp.likelihood import Likelihood, Problem
-from superlearner.candidates.gp.parameters import O
 
 from superlearner.candidates.gp.posterior import Posterior
 
-PATCH_ROWS = 250
+FIRST_ROWS, FIRST_TRIALS = 280, 22
+SECOND_ROWS, SECOND_TRIALS = 1000, 7
+PATCHES, PATCH_ROWS = 4, 250
+FREE_TRIALS = 4  # before the priors are learned, so that no group is switched off before it has moved
+SECANTS = 6
+LEAST_GAIN = 0.2  # in log likelihood
+LONGEST_STEP = 2.0
 SURPRISE = 3.0  # new rows surprise a fit if they call for this many times its variance
 
 Fitted = TypeVar("Fitted", Likelihood, Posterior)
@@ -25,7 +30,7 @@ class Search:
         self.problem, self.parameters = problem, problem.parameters
         self.theta = self.parameters.start
         self.precision = self.parameters.precision.copy()
-        self.damping = O["lam"]
+        self.damping = 10.0
         self.trials = 0
         self.variance = np.inf
 
@@ -39,7 +44,7 @@ class Search:
         )
         self.variance = current.variance
         self.damping = max(self.damping, 1.0)
-        secants: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=O["mem"])
+        secants: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=SECANTS)
         before = None
         last = self.trials + trials
         while self.trials < last:
@@ -47,7 +52,7 @@ class Search:
             if before:
                 secants.append((self.theta - before[0], gradient - before[1]))
             before = self.theta, gradient
-            if self.trials >= O["mk"] and self.parameters.shrinkable:
+            if self.trials >= FREE_TRIALS and self.parameters.shrinkable:
                 self._learn_priors(information)
             gradient = gradient + self.precision @ (self.theta - self.parameters.mean)
             hessian = information + self.precision
@@ -57,7 +62,7 @@ class Search:
             while self.trials < last:
                 step = self._step(gradient, hessian)
                 hoped = -step @ (gradient + 0.5 * hessian @ step)
-                if not hoped > O["tol"]:
+                if not hoped > LEAST_GAIN:
                     return
                 self.trials += 1
                 trial = Likelihood(self.problem, self.theta + step, blocks)
@@ -72,7 +77,7 @@ class Search:
         """Raises the damping until no parameter moves too far. No step is possible from a broken Hessian."""
         for _ in range(60):
             *_, step, failed = lapack.dposv(hessian + np.diag(self.damping / self.parameters.step**2), -gradient)
-            if not failed and np.abs(step / self.parameters.step).max() < O["cap"]:
+            if not failed and np.abs(step / self.parameters.step).max() < LONGEST_STEP:
                 return step
             self.damping = 2 * self.damping + 0.05
         return np.zeros_like(gradient)
@@ -87,7 +92,7 @@ class Search:
             now, first = self.precision[group[0], group[0]], self.parameters.precision[group[0], group[0]]
             determined = max(len(group) - now * variances[group].sum(), 0)
             wanted = (determined + 1e-3) / (self.theta[group] @ self.theta[group] + 1e-3 / first)
-            self.precision[group, group] = min(max(wanted, now / 3, first / 10), now * 3, first * O["cut"])
+            self.precision[group, group] = min(max(wanted, now / 3, first / 10), now * 3, first * 300)
 
 
 def _secant_update(hessian: np.ndarray, move: np.ndarray, change: np.ndarray) -> np.ndarray:
@@ -120,7 +125,7 @@ def noisier_while_better(
 
 def _patches(problem: Problem, theta: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
     """Groups of close neighbours. They show the fine detail that a sample is too sparse to see."""
-    parameters, count = problem.parameters, min(O["patches"], len(rows) // PATCH_ROWS)
+    parameters, count = problem.parameters, min(PATCHES, len(rows) // PATCH_ROWS)
     if not count:
         return []
     U = problem.inputs.apply(problem.inputs.logs(problem.X[rows]), parameters.warp(theta))[0]
@@ -137,11 +142,11 @@ def _patches(problem: Problem, theta: np.ndarray, rows: np.ndarray) -> list[np.n
 def tune(problem: Problem, effort: float) -> tuple[np.ndarray, float]:
     """The parameters and the variance. The rows must be in random order."""
     search, rows = Search(problem), np.arange(len(problem.y))
-    first, second = (round(size * min(effort, 1) ** 0.5) for size in (O["sub"], O["block"]))
+    first, second = (round(size * min(effort, 1) ** 0.5) for size in (FIRST_ROWS, SECOND_ROWS))
     if len(rows) <= first:
-        search.run([rows], round(effort * (O["it1"] + O["it2"])))
+        search.run([rows], round(effort * (FIRST_TRIALS + SECOND_TRIALS)))
     else:
-        search.run([rows[:first]], round(effort * O["it1"]))
+        search.run([rows[:first]], round(effort * FIRST_TRIALS))
         patches = _patches(problem, search.theta, rows[second : round(effort * 20_000)])
-        search.run([rows[:second], *patches], round(effort * (O["it2"] + len(patches))))
+        search.run([rows[:second], *patches], round(effort * (SECOND_TRIALS + len(patches))))
     return search.theta, search.variance

@@ -27,6 +27,7 @@ class InputWarp:
     def __init__(self, X: np.ndarray, zero: np.ndarray) -> None:
         self.low, self.high = X.min(axis=0), X.max(axis=0)
         width = self.high - self.low
+        self.unit = width / WIDTH  # of each input, that is one unit after warping
         above = np.where(self.low < X, X - self.low, width)
         from_zero = (self.low - zero > 1e-60 * width) & (self.low - zero < 10 * width)
         self.gap = np.where(from_zero, self.low - zero, np.quantile(above, 0.2, axis=0).clip(1e-60 * width, width / 10))
