@@ -68,7 +68,7 @@ def show_scenarios(outputs: list[str], options: dict[str, Any]) -> None:
     show_chart(
         scenarios_figure(comparison, outputs[:4], emulator.title), comparison.reset_index(), "scenarios", reading
     )
-    st.dataframe(scenarios_table(emulator, comparison), height="content")
+    st.dataframe(scenarios_table(emulator, comparison), column_config={"_index": st.column_config.Column(width=240)})
     st.caption(intervals_note(options["level"], options["of"]))
     with st.container(horizontal=True):
         name = st.selectbox("Scenario", list(current.scenarios), label_visibility="collapsed", width=260)

@@ -33,7 +33,8 @@ def digits_to_show(value: float, width: float) -> int:
     """Enough digits to place a value within a span of this width, and no more."""
     if not (value and width):
         return 4
-    return int(np.clip(np.ceil(np.log10(abs(value) / width)) + 2, 3, 7))
+    most = 7 if 1e-4 <= abs(value) < 1e9 else 4  # an exponent takes up room too
+    return int(np.clip(np.ceil(np.log10(abs(value) / width)) + 2, 3, most))
 
 
 def shortened(text: str, width: int) -> str:

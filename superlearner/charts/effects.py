@@ -89,7 +89,9 @@ def panels_figure(
         across, up = [left, min(left + width, 1)], [1 - (row + 1 - 22 / row_height) / rows, top]
         small = {"tickfont": {"size": 11}, "nticks": 4, "tickangle": 0, "automargin": False, "fixedrange": True}
         layout[f"xaxis{x[1:]}"] = (
-            _x_axis(effect, "", max(4, 20 // len(effect.grid))) | small | {"domain": across, "anchor": y}
+            _x_axis(effect, "", max(4, 20 // len(effect.grid)))
+            | small
+            | {"domain": across, "anchor": y, "showticklabels": not effect.input.levels or len(effect.grid) <= 6}
         )
         layout[f"yaxis{y[1:]}"] = (
             _y_axis(look.limits or shared_limits([effect], look))
@@ -107,6 +109,12 @@ def panels_figure(
         traces += [trace | {"xaxis": x, "yaxis": y} for trace in _panel(effect, look, title, large=False)]
     margin = {"l": 36, "r": 10, "t": 0, "b": 0}
     return new_figure(height=rows * row_height, margin=margin, showlegend=False, **layout).add_traces(traces)
+
+
+def panels_heading(effect: Effect, title: Titles = str) -> dict[str, Any]:
+    """Layout that names the output, for panels shown without the enlarged one."""
+    heading = {"text": literal(_y_title(effect, title)), "x": 0.01}
+    return {"title": heading, "margin": {"l": 36, "r": 16, "t": 44, "b": 6}, "shapes": []}
 
 
 def all_effects(emulator: Emulator, output: str | None = None, traces: int = 60) -> tuple[go.Figure, str, pd.DataFrame]:
@@ -165,7 +173,9 @@ def panels_reading(effects: Sequence[Effect], title: Titles = str, brief: bool =
         return f"No input moves the average of {output} within these ranges."
     flat = [title(effect.input.name) for effect in effects if np.ptp(effect.mean) < 0.05 * swing]
     reading = f"{title(largest.input.name)} moves the average of {output} most, by {number(swing, 3)}."
-    return reading + (f" It is nearly flat in {listing(flat)}." if flat and not brief else "")
+    if brief:
+        return f"Of these, {reading}"
+    return reading + (f" It is nearly flat in {listing(flat)}." if flat else "")
 
 
 def _x_axis(effect: Effect, label: str, tick_width: int = 18) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The prediction profiler, and scenarios side by side."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -26,6 +27,7 @@ CURVE_COLOUR, POINT_COLOUR = PALETTE[0], PALETTE[1]
 # ui/live.css lines the sliders up with the curves by these.
 COLUMN_INSET = 0.07
 MARGIN = {"l": 46, "r": 0, "t": 0, "b": 22, "autoexpand": False}
+TICK_WIDTH = 9
 COVERS = {"run": "one new run", "mean": "the mean"}
 
 
@@ -61,7 +63,7 @@ def profile_figure(
             "tickfont": {"size": 11},
         }
         row_traces = _row(response, profile.sweeps, places, now, (low, high))
-        traces += [trace | {"yaxis": f"y{axis}", "hoverinfo": "skip"} for trace in row_traces]
+        traces += [trace | {"yaxis": f"y{axis}", "hoverinfo": "skip"} for trace in row_traces if len(trace["x"])]
     view = repr([response.output for response in profile.responses])
     height = rows * row_height + MARGIN["b"]
     return new_figure(height=height, margin=MARGIN, showlegend=False, uirevision=view, **layout).add_traces(traces)
@@ -96,7 +98,7 @@ def profile_reading(profile: Profile, title: Titles = str) -> str:
     steepest = profile.sweeps[int(np.argmax(swings))].input.name
     if max(swings) == 0:
         return f"From here, none of these inputs moves {title(response.output)} on its own."
-    return f"From here, {title(steepest)} can move {title(response.output)} most, by up to {number(max(swings), 3)}."
+    return f"Of these, {title(steepest)} can move {title(response.output)} most from here, by {number(max(swings), 3)}."
 
 
 def in_banks(profile: Profile, width: int) -> list[Profile]:
@@ -143,7 +145,7 @@ def scenarios_figure(comparison: pd.DataFrame, outputs: Sequence[str], title: Ti
 def scenarios_reading(comparison: pd.DataFrame, output: str, title: Titles = str) -> str:
     predicted, lower, upper = (comparison[column] for column in prediction_columns(output))
     top, bottom = predicted.idxmax(), predicted.idxmin()
-    if top == bottom:
+    if math.isclose(predicted[top], predicted[bottom]):
         subject = f"'{top}' gives" if len(comparison) == 1 else "Every scenario gives"
         return f"{subject} {number(predicted[top])} for {title(output)}."
     overlap = "overlap" if lower[top] <= upper[bottom] else "do not overlap"
@@ -154,15 +156,14 @@ def scenarios_reading(comparison: pd.DataFrame, output: str, title: Titles = str
 
 
 def scenarios_table(emulator: Emulator, comparison: pd.DataFrame) -> pd.DataFrame:
-    """A comparison as raw text for reading: a column for each scenario; outputs with their intervals, then inputs."""
+    """Raw text, a column for each scenario: outputs with their intervals, then inputs, those that differ first."""
     rows = []
     for output in emulator.outputs:
         triples = comparison[prediction_columns(output)].to_numpy()
         rows.append(["{} ({})".format(*estimate_text(*triple)) for triple in triples])
-    rows += [
-        [str(value) if each.levels else number(value, 7) for value in comparison[each.name]] for each in emulator.space
-    ]
-    labels = [emulator.title(name) for name in [*emulator.outputs, *emulator.inputs]]
+    inputs = sorted(emulator.space, key=lambda each: comparison[each.name].nunique() == 1)
+    rows += [[str(value) if each.levels else number(value, 7) for value in comparison[each.name]] for each in inputs]
+    labels = [emulator.title(name) for name in [*emulator.outputs, *(each.name for each in inputs)]]
     if comparison["emulator warning"].any():
         rows, labels = [*rows, list(comparison["emulator warning"])], [*labels, "Warning"]
     return pd.DataFrame(rows, index=labels, columns=list(comparison.index))
@@ -194,17 +195,19 @@ def _place(sweep: Sweep, column: int, codes: Any) -> Any:
     scale = np.log if sweep.input.log else np.asarray
     low, high = scale([sweep.input.low, sweep.input.high])
     share = (scale(codes) - low) / (high - low) if high > low else np.full_like(codes, 0.5)
-    return column + COLUMN_INSET + (1 - 2 * COLUMN_INSET) * share
+    return np.round(column + COLUMN_INSET + (1 - 2 * COLUMN_INSET) * share, 6)
 
 
 def _ticks(sweep: Sweep) -> list[tuple[float, str]]:
     """The two ends, each pushed inwards by spaces so that it keeps clear of the next column's."""
-    low, high = (value_text(sweep.input, code) for code in (sweep.input.low, sweep.input.high))
-    space = "\N{FIGURE SPACE}"
-    return [
-        (sweep.input.low, space * (min(len(low), 9) - 1) + shortened(low, 9)),
-        (sweep.input.high, shortened(high, 9) + space * (min(len(high), 9) - 1)),
-    ]
+    ticks = []
+    for code in (sweep.input.low, sweep.input.high):
+        text = value_text(sweep.input, code)
+        text = f"{code:.3g}" if len(text) > TICK_WIDTH and not sweep.input.levels else text
+        push = "\N{FIGURE SPACE}" * (min(len(text), TICK_WIDTH) - 1)
+        text = shortened(text, TICK_WIDTH)
+        ticks.append((code, text + push if ticks else push + text))
+    return ticks
 
 
 def _row(

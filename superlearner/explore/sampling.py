@@ -38,8 +38,10 @@ def grid_of(
     if swept.kind == "whole":
         grid = np.round(grid)
     grid = np.unique(grid[swept.contains(grid)])
-    if not 0 < len(grid) <= MAX_POINTS:
-        raise InputError(f"{len(grid):,} grid values lie in the range of '{swept.name}'. List 1 to {MAX_POINTS:,}.")
+    if not len(grid):
+        raise InputError(f"None of the listed values lies in the range of '{swept.name}'. List others, or widen it.")
+    if len(grid) > MAX_POINTS:
+        raise InputError(f"The grid of '{swept.name}' has {len(grid):,} values. List at most {MAX_POINTS:,}.")
     return grid
 
 

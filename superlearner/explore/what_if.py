@@ -68,7 +68,7 @@ def what_if(
     ranges: Ranges | None = None,
     level: float = 0.9,
     of: str | None = None,
-    points: int = 25,
+    points: int = 21,
 ) -> Profile:
     """Predict at one setting, and along each of `inputs` through it. Inputs left out take a typical value."""
     setting = complete_setting(emulator, setting, ranges)

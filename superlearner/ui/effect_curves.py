@@ -13,6 +13,7 @@ from superlearner.charts.effects import (
     effect_figure,
     effect_reading,
     panels_figure,
+    panels_heading,
     panels_reading,
     shared_limits,
 )
@@ -75,7 +76,7 @@ def _show_charts(
         def effect(each: Input) -> Effect:
             if not options:
                 return ale(emulator, each.name, output, ranges=ranges)
-            chosen = options | {"log": on_natural_scale(emulator, each).log} | changes
+            chosen: dict[str, Any] = options | {"log": on_natural_scale(emulator, each).log} | changes
             return pdp_ice(emulator, each.name, output, ranges=ranges, **chosen)
 
         key, space = repr([inputs, ranges, options and options | changes]), emulator.space.restrict(ranges)
@@ -220,5 +221,6 @@ def _show_panels(
 
     figure = panels_figure(effects, look, emulator.title, columns, row_height, enlarged)
     reading = panels_reading(effects, emulator.title, brief=True)
-    if show_chart(figure, numbers, name, reading, on_event=enlarge, choose_panel=True):
+    heading = panels_heading(effects[0], emulator.title)
+    if show_chart(figure, numbers, name, reading, on_event=enlarge, choose_panel=True, for_export=heading):
         st.rerun()  # the choice of input lies outside this fragment

@@ -1,5 +1,6 @@
 // Draws a Plotly figure in place and reports drags and clicks. It calculates nothing: see live.py for what it is sent.
 
+const PARTS = ["plot", "bundle", "highlight", "tip", "readouts", "sliders", "note"]
 const CLICK_REACH = 10 // pixels between the pointer and a line that it picks
 const DOUBLE_CLICK = 300 // milliseconds
 const LOST_REPLY = 3000
@@ -35,24 +36,32 @@ function toPixel(axis) {
   return value => start + (((axis.type === "log" ? Math.log10(value) : value) - from) / (to - from)) * length
 }
 
-function themed(layout, colour, grid) {
+function themed(layout, font, grid) {
   const lines = { gridcolor: grid, linecolor: grid, zerolinecolor: grid, tickcolor: grid }
-  const axis = { ...lines, automargin: true, exponentformat: "e", title: { font: { size: 14 }, standoff: 8 } }
+  const axis = {
+    ...lines,
+    automargin: true,
+    exponentformat: "e",
+    minexponent: 5,
+    title: { font: { size: 14 }, standoff: 8 },
+  }
   const scene = { xaxis: axis, yaxis: axis, zaxis: axis }
-  const font = { color: colour, family: "Source Sans, Source Sans Pro, Helvetica, Arial, sans-serif" }
   return { ...layout, template: { layout: { font, xaxis: axis, yaxis: axis, scene } } }
 }
 
 class Live {
   constructor(root) {
     this.root = root
-    for (const part of ["plot", "bundle", "highlight", "tip", "readouts", "sliders", "note"]) this[part] = root.querySelector(`.${part}`)
+    for (const part of PARTS) this[part] = root.querySelector(`.${part}`)
     this.moves = {}
     this.plot.onpointermove = event => this.hover(event)
     this.plot.onpointerleave = () => this.showLine(null)
     this.plot.onclick = event => this.click(event)
-    for (const button of root.querySelectorAll("[data-format]")) button.onclick = () => this.download(button.dataset.format)
-    this.resizes = new ResizeObserver(() => this.plot.layout && this.plot.clientWidth !== this.plot.layout.width && this.draw())
+    for (const button of root.querySelectorAll("[data-format]"))
+      button.onclick = () => this.download(button.dataset.format)
+    this.resizes = new ResizeObserver(
+      () => this.plot.layout && this.plot.clientWidth !== this.plot.layout.width && this.draw(),
+    )
     this.resizes.observe(this.plot)
   }
 
@@ -91,7 +100,8 @@ class Live {
 
   async draw() {
     const { figure, config, readouts, sliders, note, warns, choose_panel } = this.message
-    for (const [name, on] of Object.entries({ warns, chooses: choose_panel, profiler: readouts.length > 0 })) this.root.classList.toggle(name, on)
+    for (const [name, on] of Object.entries({ warns, chooses: choose_panel, profiler: readouts.length > 0 }))
+      this.root.classList.toggle(name, on)
     this.root.style.setProperty("--height", `${figure.layout.height}px`)
     this.drawReadouts(readouts)
     this.drawSliders(sliders)
@@ -102,16 +112,37 @@ class Live {
     this.lines.sort((one, other) => one.row - other.row)
     const traces = figure.data.map(trace => (trace.meta?.bundle ? { ...trace, x: [null], y: [null] } : trace))
     const style = getComputedStyle(this.root)
-    const layout = themed(structuredClone(figure.layout), style.color, "rgba(128,128,128,0.2)")
-    Object.assign(layout, { width: this.plot.clientWidth, paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)" })
+    const layout = themed(
+      structuredClone(figure.layout),
+      { color: style.color, family: style.fontFamily },
+      "rgba(128,128,128,0.2)",
+    )
+    Object.assign(layout, {
+      width: this.plot.clientWidth,
+      paper_bgcolor: "rgba(0,0,0,0)",
+      plot_bgcolor: "rgba(0,0,0,0)",
+    })
     const [first, frame] = [!this.plot.layout, JSON.stringify([layout, traces.length])]
     // Where only the curves have moved, an instant animation spares Plotly from laying out the axes again.
-    if (readouts.length && frame === this.frame) await this.Plotly.animate(this.plot, { data: traces.map(({ x, y }) => ({ x, y })) }, INSTANT)
+    if (readouts.length && frame === this.frame) await this.moveCurves(traces)
     else await this.Plotly.react(this.plot, traces, layout, config)
     this.frame = frame
-    if (first) for (const name of ["plotly_relayout", "plotly_relayouting", "plotly_restyle"]) this.plot.on(name, () => this.paint())
+    if (first)
+      for (const name of ["plotly_relayout", "plotly_relayouting", "plotly_restyle"])
+        this.plot.on(name, () => this.paint())
     this.paint()
     this.root.dataset.drawn = Number(this.root.dataset.drawn ?? 0) + 1
+  }
+
+  moveCurves(traces) {
+    const points = ({ x, y }) => ({ x, y })
+    const moved = [...traces.keys()].filter(
+      i => JSON.stringify(points(traces[i])) !== JSON.stringify(points(this.plot.data[i])),
+    )
+    return (
+      moved.length &&
+      this.Plotly.animate(this.plot, { data: moved.map(i => points(traces[i])), traces: moved }, INSTANT)
+    )
   }
 
   unbundle(trace, index) {
@@ -190,7 +221,8 @@ class Live {
     const { line, point, x } = picked
     this.stroke(this.highlight, [line], { color: getComputedStyle(this.root).color, width: 2.5 })
     const { output, inputs, hint } = this.message.settings
-    const text = (code, levels = []) => levels[code] ?? String(Number.isInteger(code) ? code : Number(code.toPrecision(4)))
+    const text = (code, levels = []) =>
+      levels[code] ?? String(Number.isSafeInteger(code) ? code : Number(code.toPrecision(5)))
     const code = ({ codes }) => (codes ? this.message.floats[codes[0] + line.row] : line.x[point])
     const rows = inputs.map(each => [each.label, text(code(each), each.levels)])
     this.tip.replaceChildren()
@@ -210,7 +242,8 @@ class Live {
     const { picked } = this
     const double = event.timeStamp - this.clickedAt < DOUBLE_CLICK // which resets the zoom
     this.clickedAt = event.timeStamp
-    if (picked && !double) this.clickTimer = setTimeout(() => this.report({ trace: picked.line.row, point: picked.point }), DOUBLE_CLICK)
+    if (picked && !double)
+      this.clickTimer = setTimeout(() => this.report({ trace: picked.line.row, point: picked.point }), DOUBLE_CLICK)
   }
 
   drawReadouts(readouts) {
@@ -225,7 +258,8 @@ class Live {
 
   drawSliders(sliders) {
     const shape = JSON.stringify(sliders.map(({ label, levels }) => [label, levels]))
-    if (shape !== this.shape) this.sliders.replaceChildren(...sliders.map((slider, index) => this.makeSlider(slider, index)))
+    if (shape !== this.shape)
+      this.sliders.replaceChildren(...sliders.map((slider, index) => this.makeSlider(slider, index)))
     this.shape = shape
     if (this.awaited && !this.held) return // a newer value is on its way
     sliders.forEach(({ stops, stop, text }, index) => {
@@ -240,7 +274,10 @@ class Live {
     const slider = document.createElement("div")
     const handle = add(slider, "div", { className: "handle" })
     const range = add(slider, "input", { type: "range", ariaLabel: label })
-    const box = add(slider, levels.length ? "select" : "input", { ariaLabel: `${label}, exact value`, inputMode: "decimal" })
+    const box = add(slider, levels.length ? "select" : "input", {
+      ariaLabel: `${label}, exact value`,
+      inputMode: "decimal",
+    })
     add(slider, "span", { textContent: label, title: label })
     levels.forEach((level, code) => add(box, "option", { textContent: level, value: code }))
     const move = code => {
@@ -266,7 +303,8 @@ class Live {
         if (this.moved) range.oninput()
       }
       const listening = new AbortController()
-      for (const name of ["pointerup", "pointercancel"]) window.addEventListener(name, release, { signal: listening.signal })
+      for (const name of ["pointerup", "pointercancel"])
+        window.addEventListener(name, release, { signal: listening.signal })
       if (event.target !== handle) return
       handle.setPointerCapture(event.pointerId)
       handle.onpointermove(event)
@@ -274,7 +312,10 @@ class Live {
     box.oninput = () => (box.edited = true)
     box.onchange = () => {
       box.edited = false
-      const typed = box.value.trim().replace("−", "-").replace(/^(-?\d*),(\d+)$/, "$1.$2")
+      const typed = box.value
+        .trim()
+        .replace("−", "-")
+        .replace(/^(-?\d*),(\d+)$/, "$1.$2")
       if (typed && Number.isFinite(Number(typed))) move(Number(typed))
       else this.drawSliders(this.message.sliders)
     }
@@ -283,7 +324,11 @@ class Live {
 
   download(format) {
     const { figure, floats, name, for_export } = this.message
-    const layout = themed(structuredClone({ ...this.plot.layout, ...for_export }), "#222", "#e3e3e3")
+    const layout = themed(
+      structuredClone({ ...this.plot.layout, ...for_export }),
+      { color: "#222", family: "Arial, sans-serif" },
+      "#e3e3e3",
+    )
     Object.assign(layout, { paper_bgcolor: "white", plot_bgcolor: "white" })
     const size = { width: Math.max(layout.width, 900), height: layout.height, scale: format === "png" ? 2 : 1 }
     const whole = trace => ({ ...trace, x: trace.meta.bundle.flatMap(() => trace.x), y: floats.slice(...trace.y) })

@@ -21,13 +21,15 @@ from superlearner.ui.ranges import SHOWN_FIRST
 from superlearner.ui.widgets import input_errors, show_chart
 
 ROW_HEIGHTS, LEAST_ROW_HEIGHT = {1: 300, 2: 195, 3: 130}, 112
+POINTS_ACROSS = 168  # shared by the columns, so wider ones get smoother curves
 
 
 @st.fragment
 def show_profiler(emulator: Emulator, outputs: list[str], inputs: list[str], fit: bool, **options: Any) -> None:
     """Only this reruns during a drag. `fit` scales each row to its curves, and not to the runs."""
     with input_errors():
-        profile = what_if(emulator, workspace.current().point, outputs=outputs, inputs=inputs, **options)
+        points = POINTS_ACROSS // min(len(inputs), SHOWN_FIRST)
+        profile = what_if(emulator, workspace.current().point, outputs=outputs, inputs=inputs, points=points, **options)
         limits = {} if fit else {output: _observed_range(emulator, output) for output in outputs}
         banks = in_banks(profile, SHOWN_FIRST)
         events = [_show_bank(emulator, bank, position, limits) for position, bank in enumerate(banks)]

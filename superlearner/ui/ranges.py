@@ -17,6 +17,7 @@ from superlearner.ui import workspace
 from superlearner.ui.widgets import controlled, distinct_titles, literal
 
 SHOWN_FIRST = 8
+MOST_PILLS = 6
 
 
 def range_controls(emulator: Emulator, redraw: str | None = None) -> Ranges:
@@ -77,15 +78,17 @@ def _control(emulator: Emulator, narrow: Input, redraw: str | None) -> None:
         _set_range(whole, values if whole.levels else tuple(values))
 
     label = literal(emulator.title(whole.name))
+    if len(whole.levels) > MOST_PILLS and len(shown) == len(codes):
+        shown = []  # an empty box stands for all of them
     tie = controlled(widget_key(f"range-{emulator.space.index(whole.name)}"), shown, store)
     if redraw and not whole.levels:
         tie["on_change"] = partial(_then_redraw, tie["on_change"], redraw)
     if not whole.levels:
         st.select_slider(label, list(codes), shown, **tie)
-    elif len(codes) <= 6:
+    elif len(codes) <= MOST_PILLS:
         st.pills(label, list(codes), selection_mode="multi", default=shown, format_func=literal, **tie)
     else:
-        st.multiselect(label, list(codes), shown, **tie)
+        st.multiselect(label, list(codes), shown, placeholder="All", **tie)
 
 
 def _then_redraw(change: Callable[[], None], fragment: str) -> None:

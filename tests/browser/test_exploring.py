@@ -118,6 +118,10 @@ def test_what_if_follows_a_drag_then_pins_warns_and_predicts_a_table(page, url, 
     box(page, "site").select_option(label="<b>low</b>")
     box(page, "treated").select_option(label="True")
     enter(page, DOSE, "2e-12")
+    profiler = page.locator(".st-key-chart-what-if-1")
+    whole, axis = y_range(profiler), profiler.locator(".xy .ndrag").bounding_box()
+    drag(page, (axis["x"] + 5, axis["y"] + 5), (axis["x"] + 5, axis["y"] + 60))
+    zoomed = y_range(profiler)
     track = page.get_by_role("slider", name="count", exact=True).bounding_box()
     page.mouse.move(track["x"] + track["width"] / 2, track["y"] + 10)
     page.mouse.down()
@@ -127,6 +131,7 @@ def test_what_if_follows_a_drag_then_pins_warns_and_predicts_a_table(page, url, 
     expect(page.locator(".readouts output").first).to_have_text(value)
     page.mouse.up()
     settle(page)
+    assert y_range(profiler) == zoomed != whole
 
     page.get_by_label("Scenario name").fill("**many**")
     press(page, "Pin")
