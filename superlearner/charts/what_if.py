@@ -200,7 +200,7 @@ def _place(sweep: Sweep, column: int, codes: Any) -> Any:
 
 def _ticks(sweep: Sweep) -> list[tuple[float, str]]:
     """The two ends, each pushed inwards by spaces so that it keeps clear of the next column's."""
-    ticks = []
+    ticks: list[tuple[float, str]] = []
     for code in (sweep.input.low, sweep.input.high):
         text = value_text(sweep.input, code)
         text = f"{code:.3g}" if len(text) > TICK_WIDTH and not sweep.input.levels else text

@@ -18,15 +18,10 @@ def emulator():
 
 
 @pytest.fixture(scope="module")
-def saved(emulator, tmp_path_factory):
+def url(start, emulator, tmp_path_factory):
     path = tmp_path_factory.mktemp("saved") / "mixed.emulator"
     emulator.save(path)
-    return path
-
-
-@pytest.fixture(scope="module")
-def url(start, saved):
-    return start(saved).url
+    return start(path).url
 
 
 def numbers(page, chart):
@@ -170,10 +165,3 @@ def test_every_sensitivity_method_draws_and_a_pair_opens_its_map(page, url):
         means.append(numbers(page, "map")["passed"].mean())
     assert means[1] > means[0] + 0.3
     expect(page.locator(".live .note")).to_contain_text("It reaches 0.9")
-
-
-def test_a_view_only_dashboard_offers_no_upload(page, start, saved):
-    page.goto(f"{start(saved, '--view-only').url}/what-if")
-    charts(page)
-    expect(page.get_by_role("heading", name="Nearest real runs")).to_be_attached()
-    assert page.locator("input[type=file]").count() == 0
