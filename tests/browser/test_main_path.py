@@ -82,7 +82,7 @@ def test_settings_survive_a_reload_and_mark_results_as_out_of_date(server, page,
     expect(page.get_by_role("checkbox", name="Bayesian ridge")).to_be_checked()
     go(page, "Scores")
     expect(page.get_by_text(re.compile("Out of date")).first).to_be_visible()
-    expect(page.get_by_text("Quick trial on 90% of the rows")).to_be_visible()
+    expect(page.get_by_text("Quick trial on 90% of the rows").first).to_be_visible()
 
     go(page, "Train")
     choose(page, "Meta-learner", "Small network")

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from dashboard import charts, choose, go, new_page, press, train, upload
+from dashboard import charts, go, new_page, press, train, upload
 from playwright.sync_api import expect
 from processes import still_running
 from samples import smooth
@@ -27,7 +27,7 @@ def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
     smooth(40).to_csv(folder / "small.csv", index=False)
     slow = smooth(700, noise=0.2)
-    slow.assign(**{f"o_{k}": slow["y"] * slow["c"] ** k for k in range(1, 7)}).to_csv(folder / "slow.csv", index=False)
+    slow.assign(**{f"o_{k}": slow["y"] * slow["c"] ** k for k in range(1, 25)}).to_csv(folder / "slow.csv", index=False)
     superlearner.train(smooth(40), "y", candidates=["gp"], n_jobs=1).save(folder / "small.emulator")
     return folder
 
@@ -83,17 +83,21 @@ def test_a_shared_server_needs_its_key_and_keeps_visitors_apart(start, page, bro
         expect(visitor.get_by_text("Open your table")).to_be_visible()
         assert "key" not in visitor.url
         assert visitor.get_by_text("Recent work").count() == 0
-        upload(visitor, files / "slow.csv")
+        upload(visitor, files / "small.csv")
         charts(visitor)
-    start_slow_training(page, server)
-    go(other, "Train")
-    choose(other, "Preset", "Quick")
-    press(other, "Train")
+    (trainer,) = server.children()
+    trainer.suspend()  # so that the first training cannot end before the second is asked for
+    for visitor in (page, other):
+        go(visitor, "Train")
+        expect(visitor.get_by_text("a leaderboard will fill in here")).to_be_visible()
+        press(visitor, "Train")
+        expect(visitor.get_by_role("button", name="Cancel")).to_be_visible()
     expect(other.get_by_text("Waiting for 1 other training")).to_be_visible()
-    press(page, "Cancel")
-    expect(other.get_by_text("Trained in")).to_be_visible()
-    go(page, "Scores")
-    expect(page.get_by_text("Nothing to show yet")).to_be_visible()
+    trainer.resume()
+    for visitor in (page, other):
+        expect(visitor.get_by_text("Trained in")).to_be_visible()
+    one, another = (superlearner.load(path).predict(smooth(9, 1)) for path in server.home.rglob("*.emulator"))
+    assert one.equals(another)
     assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in server.home.rglob("*"))
 
     go(other, "Share")
@@ -101,10 +105,7 @@ def test_a_shared_server_needs_its_key_and_keeps_visitors_apart(start, page, bro
     press(other, "Delete all my work")
     press(other, "Delete everything")
     expect(other.get_by_text("Nothing to show yet")).to_be_visible()
-    assert [path.name for path in server.home.rglob("*.*")] in (
-        ["table.zip", "state.json"],
-        ["state.json", "table.zip"],
-    )
+    assert sorted(path.name for path in server.home.rglob("*.*")) == ["result.emulator", "state.json", "table.zip"]
     other.context.close()
     server.stop()
 
