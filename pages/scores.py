@@ -25,7 +25,7 @@ ranking, agreement = st.columns([3, 2], gap="medium")
 with ranking:
     st.subheader("Scores and weights", anchor=False)
     numbers = scores.output_scores(emulator, output)
-    figure = scores.weights_figure(emulator, output, max(370, 60 + 24 * len(numbers)))
+    figure = scores.weights_figure(emulator, output, 370)
     show_chart(figure, numbers, "scores and weights", scores.weights_reading(emulator, output))
 with agreement:
     if emulator.model(output).binary:

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from superlearner.candidates import PRESETS, Shape, preset
+from superlearner.candidates import LIBRARY, PRESETS, Shape, preset
 from superlearner.charts.leaderboard import board_table, leaderboard_figure, leaderboard_reading
 from superlearner.emulator.dataset import prepare
 from superlearner.emulator.recipe import MAX_FOLDS
@@ -106,6 +106,7 @@ with controls:
             st.rerun()
     if shapes:
         with st.container(height=335, gap="small"):
+            st.caption(f"Candidates: scroll for all {len(LIBRARY)}.")
             ticks.candidate_ticks(shapes)
     with st.expander("Folds, seed, quick trial and test set"):
         expert_settings()

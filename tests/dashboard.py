@@ -87,6 +87,8 @@ def press(page, name):
 def choose(page, label, option):
     """Pick an option of a select box."""
     box = page.get_by_role("combobox", name=label).first
+    box.hover()  # a list closes when the page scrolls, so any scrolling comes first
+    settle(page)
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option).first.click()

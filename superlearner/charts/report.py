@@ -64,7 +64,7 @@ def _output_section(emulator: Emulator, output: str) -> dict[str, Any]:
         agreement = _chart(
             scores.predicted_figure(runs, emulator.title(output)), scores.predicted_reading(runs), plotted
         )
-    weights = scores.weights_figure(emulator, output)
+    weights = scores.weights_figure(emulator, output, 340)
     return {
         "title": emulator.title(output),
         "verdict": verdict(emulator, output),

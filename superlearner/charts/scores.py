@@ -59,12 +59,12 @@ def _readable(scores: pd.DataFrame) -> pd.DataFrame:
     return shown.rename(columns=_HEADINGS)
 
 
-def weights_figure(emulator: Emulator, output: str, height: int | None = None) -> go.Figure:
+def weights_figure(emulator: Emulator, output: str, height: int) -> go.Figure:
     scores = output_scores(emulator, output)
     board = board_table(scores).set_index("candidate").loc[scores["candidate"]].reset_index()
     column = _share_column(scores)
     shares = scores[column].to_numpy(dtype=float)
-    figure = leaderboard_figure(board, height)
+    figure = leaderboard_figure(board, max(height, 60 + 24 * len(board)))
     figure.add_bar(
         x=np.nan_to_num(shares).tolist(),
         y=list(range(len(shares))),

@@ -111,7 +111,8 @@ class Stacking:
         self._tell()
         # The longest go first, so that the workers finish together. Two quick ones lead, to show a score at once.
         queue = sorted(waiting, key=lambda fit: (-_cost(waiting[fit], fit.fold), -fit.fold))
-        quick = [] if self._fitted else [fit for fit in reversed(queue) if fit.fold == 0][:2]
+        cheapest = {fit.choice.key: fit for fit in reversed(queue) if fit.fold == 0}
+        quick = [] if self._fitted else list(cheapest.values())[:2]
         queue = quick + [fit for fit in queue if fit not in quick]
         for fit, result in self.workers.run(queue, here=self._expected_left() < WORKER_START_SECONDS):
             if self.cache:

@@ -127,9 +127,8 @@ def _setting_input(setting: Setting) -> Any:
             setting.label, ", ".join(map(str, default)), help="The width of each layer, such as 10, 20, 10"
         )
     kind: Any = type(default)
-    return st.number_input(
-        setting.label, kind(setting.low), kind(setting.high), default, format="%d" if kind is int else "%g"
-    )
+    step, form = (1, "%d") if kind is int else (default / 10 or 0.1, "%g")
+    return st.number_input(setting.label, kind(setting.low), kind(setting.high), default, step, form)
 
 
 def _parsed(setting: Setting, entered: Any) -> Any:
