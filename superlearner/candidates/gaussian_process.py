@@ -29,7 +29,7 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
     effort: scales the number of tuning steps.
     centres: the most rows that are solved exactly; past that, inducing points are used.
 
-    Like the library's candidate, it samples 100,000 rows of a larger table and keeps the 60 most related columns.
+    Like the library's candidate, it samples 250,000 rows of a larger table and keeps the 60 most related columns.
     """
 
     def __init__(

@@ -54,7 +54,7 @@ def _process(
             Setting("centres", "Most rows solved exactly", 8000, 50, 12_000),
         ),
         scaler="none",
-        most_rows=100_000,
+        most_rows=250_000,
         most_features=60,
     )
 

@@ -90,7 +90,7 @@ class Trainer:
         return squared_error
 
     def train(self, rate: float, penalty: float = 0.0, prior: float = 0.0) -> Network:
-        """The penalty on squared weights is `penalty`, plus what a prior of that precision asks at the present error."""
+        """Squared weights cost `penalty`, plus what a prior of precision `prior` asks at the present error."""
         X, y, weight = (array.astype(np.float32) for array in (self.task.X, self.task.y, self.task.weight))
         steps, batch = self.schedule.steps, self.schedule.batch
         penalised = np.ones_like(self.parameters)

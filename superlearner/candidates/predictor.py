@@ -10,6 +10,7 @@ from superlearner.candidates.forms.transforms import Link, Warp
 
 # Scaled inputs are held inside this, so that no power or square of them overflows.
 FARTHEST = 1e100
+GRID_BLOCK = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +65,9 @@ class Predictor:
         place = self.columns.tolist().index(column)
         grid = ((np.asarray(grid, dtype=float) - self.centre[place]) / self.scale[place]).clip(-FARTHEST, FARTHEST)
         result = np.empty((len(X), len(grid)))
-        for rows, scaled in self._scaled_blocks(X, len(grid)):
-            result[rows] = self.y_centre + self.y_scale * self.model.sweep(scaled, place, grid)
+        for rows, scaled in self._scaled_blocks(X, min(len(grid), GRID_BLOCK)):
+            for points in blocks(len(grid), 1, GRID_BLOCK):
+                result[rows, points] = self.y_centre + self.y_scale * self.model.sweep(scaled, place, grid[points])
         return result
 
     def around(self, model: Model) -> "Predictor":

@@ -24,17 +24,18 @@ def preset(name: str, shape: Shape) -> Preset:
 
 
 def _recommended(shape: Shape) -> Preset:
-    rows = shape.rows
-    suits = {
-        "mean": True,
-        "linear": True,
-        "lightgbm": rows >= 200,
-        "gp": rows < 10_000,
-        "gp_rotated": True,
-        "deep_network": rows >= 2000 and not shape.binary,
-    }
-    choices = tuple(Choice(key) for key, suitable in suits.items() if suitable)
-    return Preset(choices, "convex", 10 if rows < 200 else 5 if rows < 2500 else 3 if rows < 100_000 else 2)
+    """Gaussian processes lead on small tables, networks on large ones, and trees where the output has steps."""
+    rows, huge = shape.rows, shape.rows >= 100_000
+    suited = [
+        (Choice("mean"), True),
+        (Choice("linear"), True),
+        (Choice("lightgbm", {"trees": 150, "learning_rate": 0.12, "leaves": 63} if huge else {}), rows >= 200),
+        (Choice("gp"), True),
+        (Choice("gp_rotated"), not huge),
+        (Choice("deep_network", {"effort": 0.65} if huge else {}), rows >= 2000),
+    ]
+    folds = 10 if rows < 200 else 5 if rows < 2500 else 2 if huge else 3
+    return Preset(tuple(choice for choice, suits in suited if suits), "convex", folds)
 
 
 def _quick(shape: Shape) -> Preset:

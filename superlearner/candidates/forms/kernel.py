@@ -1,6 +1,7 @@
 """A weighted sum of bumps around centres: Gaussian processes and support vector regression."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -97,12 +98,12 @@ class Kernel(Form):
         if len(ends) > len(rows) / 2:
             return self._direct(across, rows, centres, moves)
         result = np.empty((len(rows), len(moves)))
-        for start, stop in zip(ends, ends[1:], strict=False):
+        for start, stop in pairwise(ends):
             middle = (rows[start] + rows[stop - 1]) / 2
             p, q = rows[start:stop, None] - middle, centres - middle
             by_centre = layers("gaussian", (moves - q[:, None]) ** 2, count)
             by_centre *= self.coefficients[:, None]
-            for part in blocks(stop - start, len(centres)):
+            for part in blocks(stop - start, len(centres), cells=1 << 17):
                 by_row = layers("gaussian", across[start:stop][part] + p[part] * (p[part] - 2 * q), count)
                 curves = (by_row @ by_centre) * layers("gaussian", 2 * p[part] * moves, count)
                 result[start:stop][part] = np.tensordot(self.weights, curves, 1)

@@ -49,7 +49,7 @@ class Posterior:
         # Inducing points cost more per centre than the exact solution, so they must be well under the rows.
         affordable = min(most_centres, int(np.sqrt(MOST_WORK / len(y))))
         counts = [count for count in INDUCING if count < affordable]
-        enough = any(self._suffices(count) for count in counts if 3 * count < len(y))
+        enough = any(self._suffices(count) for count in counts if 4 * count < len(y))
         self.exact = not enough and len(y) <= most_centres
         if self.exact:
             self._centre_on(len(y), self._noise)
@@ -68,14 +68,17 @@ class Posterior:
     def _centre_on(self, count: int, diagonal: np.ndarray | float) -> None:
         centres = self._U[:count]
         self.kernels = [Kernel(*component, centres @ component[2], np.empty(0)) for component in self._components]
-        self.factor = factorised(lambda: self.covariance(centres).T, diagonal, JITTER * self.prior_variance)
+        self.factor = factorised(
+            lambda: self.covariance(centres, triangle=True).T, diagonal, JITTER * self.prior_variance
+        )
 
-    def covariance(self, U: np.ndarray) -> np.ndarray:
-        """Between warped rows and the centres, in units of the variance."""
+    def covariance(self, U: np.ndarray, triangle: bool = False) -> np.ndarray:
+        """Between warped rows and the centres, in units of the variance. If asked, only the upper triangle is right."""
         total = np.ones((len(U), len(self.kernels[0].centres)))
-        for rows in blocks(*total.shape, cells=1 << 18):
+        for rows in blocks(*total.shape, cells=1 << 17):
+            first = rows.start if triangle else 0
             for kernel in self.kernels:
-                total[rows] += kernel.bumps(U[rows])
+                total[rows, first:] += replace(kernel, centres=kernel.centres[first:]).bumps(U[rows])
         return total
 
     def whitened(self, U: np.ndarray) -> np.ndarray:

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.linalg import lapack
 
 from superlearner.candidates.gp.likelihood import Likelihood, Problem
-
 from superlearner.candidates.gp.posterior import Posterior
 
 FIRST_ROWS, FIRST_TRIALS = 280, 22
