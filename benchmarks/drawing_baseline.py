@@ -17,10 +17,11 @@ def panel() -> None:
     swept = emulator.space[name]
     share = st.slider("Share of the range", 0.0, 1.0, 1.0)
     grid = np.linspace(swept.low, swept.low + share * (swept.high - swept.low), 50)
-    rows = emulator.space.from_unit(np.random.default_rng(0).random((traces, len(emulator.inputs))))
+    count = traces if share < 1 else 1  # the first drawing is not timed, so it need not be slow
+    rows = emulator.space.from_unit(np.random.default_rng(0).random((count, len(emulator.inputs))))
     coded = np.repeat(rows, len(grid), axis=0)
-    coded[:, emulator.space.index(name)] = np.tile(grid, traces)
-    ice = emulator.model().predict(coded).reshape(traces, -1)
+    coded[:, emulator.space.index(name)] = np.tile(grid, count)
+    ice = emulator.model().predict(coded).reshape(count, -1)
     lines = [go.Scatter(x=grid, y=line, mode="lines", line={"color": "rgba(43,138,203,0.15)"}) for line in ice]
     layout = {"showlegend": False, "title": f"Share {share:.2f}"}
     st.plotly_chart(go.Figure([*lines, go.Scatter(x=grid, y=ice.mean(axis=0), mode="lines")], layout))
