@@ -87,12 +87,18 @@ def interactions(
 
 def cautions(emulator: Emulator, output: str | None = None) -> list[str]:
     """Reasons to doubt the indices that their intervals do not cover."""
-    r2 = emulator.model(output).r2
+    model = emulator.model(output)
+    reachable = model.ceiling or 1.0
     reasons = []
-    if r2 < POOR_R2:
+    if model.r2 < POOR_R2 * reachable:
         reasons.append(
-            f"The emulator's cross-validated R² is only {r2:.2f}. The indices describe the part that it has learned, "
-            "and may say little about the simulator."
+            f"The emulator's cross-validated R² is only {model.r2:.2f}. The indices describe the part that it has "
+            "learned, and may say little about the simulator."
+        )
+    elif model.r2 < POOR_R2:
+        reasons.append(
+            f"Repeats of a setting differ widely: the inputs decide only {reachable:.0%} of the variance between runs. "
+            "The indices describe that part."
         )
     if emulator.dependent:
         reasons.append(

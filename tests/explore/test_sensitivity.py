@@ -112,3 +112,9 @@ def test_a_few_strong_inputs_among_45_get_narrow_intervals():
     np.testing.assert_allclose(indices[["first", "total"]].tail(4).T, [FIRST, TOTAL], atol=0.01)
     assert (indices["first_high"] - indices["first_low"]).max() < 0.03
     assert (indices["verdict"] == "negligible").sum() == 42
+
+
+def test_a_noisy_simulator_is_not_blamed_on_the_emulator():
+    a = np.repeat(np.linspace(-1, 1, 30), 40)
+    (caution,) = cautions(linear_emulator(pd.DataFrame({"a": a, "y": np.random.default_rng(0).normal(a)})))
+    assert caution.startswith("Repeats of a setting differ widely")
