@@ -88,7 +88,7 @@ def interactions(
 def cautions(emulator: Emulator, output: str | None = None) -> list[str]:
     """Reasons to doubt the indices that their intervals do not cover."""
     model = emulator.model(output)
-    reachable = model.ceiling or 1.0
+    reachable = (model.well_replicated and model.ceiling) or 1.0
     reasons = []
     if model.r2 < POOR_R2 * reachable:
         reasons.append(
