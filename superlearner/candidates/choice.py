@@ -64,6 +64,8 @@ def unavailable(choice: Choice, shape: Shape) -> str | None:
     candidate = choice.candidate
     if ("binary" if shape.binary else "number") not in candidate.kinds:
         return "It does not predict yes/no outputs." if shape.binary else "It only predicts yes/no outputs."
+    if choice.settings.get("family") == "gamma" and not (shape.binary or shape.positive):
+        return "The gamma family needs an output that is always above zero."
     if candidate.needs and not find_spec(candidate.needs):
         return f"It needs the library {candidate.needs}, which is not installed."
     return None

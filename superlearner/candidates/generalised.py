@@ -10,7 +10,6 @@ from superlearner.candidates.forms.transforms import LOGISTIC, Link
 from superlearner.candidates.predictor import Model
 from superlearner.candidates.records import Task
 from superlearner.candidates.relevance import most_related
-from superlearner.errors import InputError
 
 FAMILIES = ("gaussian", "poisson", "gamma")
 MOST_TERMS = 60
@@ -26,11 +25,8 @@ def _fitted(task: Task, family: str, columns: np.ndarray, estimator: Any, **opti
         chosen, link = families.Gaussian(), Link()
     else:
         y = (task.y - task.y_zero) * task.y_unit  # the Poisson AIC needs true counts
-        if y.min() < 0 or (family == "gamma" and y.min() == 0):
-            needed = "above zero" if family == "gamma" else "zero or more"
-            raise InputError(f"The {family} family needs an output that is always {needed}. Choose gaussian.")
         chosen = families.Poisson() if family == "poisson" else families.Gamma(families.links.Log())
-        link = Link("power", high=float(np.log(100 * y.max())), shift=task.y_zero, stretch=1 / task.y_unit)
+        link = Link("power", high=float(np.log(100 * np.abs(y).max())), shift=task.y_zero, stretch=1 / task.y_unit)
     fitted = estimator(chosen, **options).fit(task.X[:, columns], y, task.weight)
     degree = max(map(len, fitted.terms_), default=1)
     terms = np.array([[*columns[list(term)], *[-1] * (degree - len(term))] for term in fitted.terms_], dtype=int)

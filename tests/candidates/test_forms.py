@@ -93,7 +93,7 @@ def test_poisson_regression_equals_statsmodels():
     counts = np.random.default_rng(1).poisson(np.exp(1 + 0.5 * X[:, 0])) * 1.0
     theirs = sm.GLM(counts, sm.add_constant(X), sm.families.Poisson(), var_weights=WEIGHT).fit().fittedvalues
     np.testing.assert_allclose(fit("glm", counts, family="poisson").predict(X), theirs, rtol=1e-5)
-    with pytest.raises(InputError, match="above zero"):
+    with pytest.raises(InputError, match="above 0"):
         fit("glm", counts, family="gamma")
 
 

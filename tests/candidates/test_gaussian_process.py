@@ -126,6 +126,19 @@ def test_warps_and_directions_each_cut_the_error_where_they_fit():
     assert error(ridge, directions=2) < error(ridge) / 5
 
 
+def test_an_idle_input_stays_idle_below_its_lowest_run():
+    X = np.random.default_rng(0).random((200, 4))
+    ours = GaussianProcess("multiscale", components=2, directions=3, warps="flexible")
+    y = np.sin(4 * X[:, 0]) + X[:, 1]
+    assert np.abs(ours.fit(X, y).predict(X * [1, 1, 0, 0]) - y).max() < 0.02
+
+
+def test_an_input_may_span_seventy_powers_of_ten():
+    unit = np.random.default_rng(0).random((200, 2))
+    X, y = np.column_stack([10 ** (72 * unit[:, 0] - 12), unit[:, 1]]), np.sin(4 * unit[:, 0]) + unit[:, 1]
+    assert np.median(np.abs(GaussianProcess(warps="power").fit(X[:100], y[:100]).predict(X[100:]) - y[100:])) < 0.01
+
+
 def test_a_few_awkward_runs_outside_the_tuning_sample_do_not_swing_the_surface():
     X = np.random.default_rng(0).random((2400, 4))
     y = X.sum(axis=1)

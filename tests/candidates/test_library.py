@@ -2,6 +2,7 @@ import json
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -206,6 +207,12 @@ def test_a_bad_choice_says_what_is_allowed(arguments, named):
         Choice(*arguments)
 
 
+def test_the_gamma_family_needs_a_positive_output():
+    gamma = Choice("glm", {"family": "gamma"})
+    assert "above zero" in unavailable(gamma, Shape(100, 3, positive=False))
+    assert unavailable(gamma, Shape(100, 3, positive=True)) is None
+
+
 def test_a_missing_library_is_a_reason(monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
     assert "xgboost" in unavailable(Choice("xgboost"), Shape(100, 3))
@@ -221,3 +228,11 @@ for key in ("linear", "gp", "relu_network"):
 print(*{"sklearn", "pandas", "lightgbm", "xgboost", "statsmodels", "scipy.stats"} & set(sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+@pytest.mark.parametrize("candidate", LIBRARY.values(), ids=LIBRARY)
+def test_the_manual_lists_each_record_as_it_is(candidate):
+    settings = ", ".join(f"`{setting.name}` {setting.default}" for setting in candidate.settings)
+    limits = " | ".join(f"{most:,}" if most else "" for most in (candidate.most_rows, candidate.most_features))
+    manual = (Path(__file__).parents[2] / "docs" / "candidates.md").read_text(encoding="utf-8")
+    assert f"| `{candidate.key}` | {candidate.description} | {settings} | {limits} |" in manual

@@ -15,7 +15,7 @@ from superlearner.candidates.forms.kernel import layers, slope_weights
 from superlearner.candidates.gp.parameters import Parameters
 from superlearner.candidates.gp.warps import InputWarp, OutputWarp
 
-JITTER = 1e-12  # of the prior variance: the least noise that double precision can carry
+JITTER = 1e-11  # of the prior variance: the least noise that double precision can carry
 
 
 def _packed(symmetric: np.ndarray) -> np.ndarray:

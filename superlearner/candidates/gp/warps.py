@@ -7,7 +7,9 @@ import numpy as np
 from superlearner.candidates.forms.transforms import Link, Warp
 
 WIDTH = 3.5  # of a warped input's range, at which an even spread has a standard deviation of one
-KNOTS = 48
+FEWEST_KNOTS = 48
+POWER_REACH = 2.0
+STEEPEST_TAIL = 3.0  # times the average slope
 
 
 def box_cox(logs: np.ndarray, power: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
@@ -29,10 +31,10 @@ class InputWarp:
         width = self.high - self.low
         self.unit = width / WIDTH  # of each input, that is one unit after warping
         above = np.where(self.low < X, X - self.low, width)
-        from_zero = (self.low - zero > 1e-60 * width) & (self.low - zero < 10 * width)
+        from_zero = (self.low - zero > 1e-100 * width) & (self.low - zero < 10 * width)
         self.gap = np.where(from_zero, self.low - zero, np.quantile(above, 0.2, axis=0).clip(1e-60 * width, width / 10))
         self.span = np.log1p(width / self.gap)
-        self.power_step = self.span.clip(0.7, 12)
+        self.power_step = self.span.clip(0.7, 4)
         # An input that was sampled on a log scale starts from one.
         logs = self.logs(np.quantile(X, np.linspace(0.1, 0.9, 9), axis=0))
         powers = np.array([1, 0.5, 0])[:, None, None] * self.span
@@ -54,14 +56,16 @@ class InputWarp:
             return WIDTH * (np.expm1(logs * self.span) / np.expm1(self.span) - 0.5), np.empty(
                 (len(logs), 0, len(self.low))
             )
-        even, by_power = self._powered(logs, self.first_power + self.power_step * parameters[0])
+        # Left unbounded, the power would switch an idle input off by squeezing it into a cliff at one end.
+        bounded = np.tanh(parameters[0] / POWER_REACH)
+        even, by_power = self._powered(logs, self.first_power + self.power_step * POWER_REACH * bounded)
         warped, steepness = even - 0.5, np.ones_like(even)
         slopes = np.empty((len(logs), *parameters.shape))
         for k in range(1, len(parameters)):
             slopes[:, k] = np.sin(np.pi * k * even) / (np.pi * k)
             warped += parameters[k] * slopes[:, k]
             steepness += parameters[k] * np.cos(np.pi * k * even)
-        slopes[:, 0] = by_power * self.power_step * steepness
+        slopes[:, 0] = by_power * self.power_step * (1 - bounded**2) * steepness
         return WIDTH * warped, WIDTH * slopes
 
     def form(self, parameters: np.ndarray) -> Warp:
@@ -72,19 +76,21 @@ class InputWarp:
             return Warp(
                 knots, np.ones_like(knots) * [-WIDTH / 2, WIDTH / 2], np.ones_like(knots) * WIDTH / width[:, None]
             )
+        count = max(FEWEST_KNOTS, int(8 * self.span.max()))
         # Knots are spread halfway between evenly and geometrically, which suits any power.
         fine = np.linspace(
             self.logs(self.low - np.minimum(0.05 * width, self.gap / 4)), self.logs(self.high + 0.05 * width), 400
         )
         mixed = fine + np.expm1(fine * self.span) / np.expm1(self.span)
         logs = np.column_stack(
-            [np.interp(np.linspace(m[0], m[-1], KNOTS), m, f) for m, f in zip(mixed.T, fine.T, strict=True)]
+            [np.interp(np.linspace(m[0], m[-1], count), m, f) for m, f in zip(mixed.T, fine.T, strict=True)]
         )
         knots = self.low + self.gap * np.expm1(logs * self.span)
-        for k in range(1, KNOTS):  # an input's range may be only a few rounding errors wide
+        for k in range(1, count):  # an input's range may be only a few rounding errors wide
             knots[k] = np.maximum(knots[k], np.nextafter(knots[k - 1], np.inf))
         before, values, after = (self.apply(logs + step, parameters)[0] for step in (-1e-6, 0, 1e-6))
         slopes = (after - before) / 2e-6 / (self.span * self.gap * np.exp(logs * self.span))
+        slopes[[0, -1]] = slopes[[0, -1]].clip(-STEEPEST_TAIL / self.unit, STEEPEST_TAIL / self.unit)
         return Warp(*(np.ascontiguousarray(array.T) for array in (knots, values, slopes)))
 
 
