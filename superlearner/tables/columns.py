@@ -100,11 +100,10 @@ def interpret(
     lines: np.ndarray | None = None,
 ) -> Table:
     """`lines` gives each row's line in the file, for the notes."""
-    numbers = {
-        name: numerals
-        for name, cells in columns.items()
-        if isinstance(cells, Cells) and (numerals := _as_numbers(cells)) is not None
-    }
+    texts = {name: cells for name, cells in columns.items() if isinstance(cells, Cells)}
+    with ThreadPoolExecutor(4) as threads:  # Arrow converts without the interpreter's lock
+        each = threads.map if any(len(cells.text) > LONG_COLUMN for cells in texts.values()) else map
+        numbers = {name: found for name, found in zip(texts, each(_as_numbers, texts.values()), strict=True) if found}
     file_marks = {mark for numerals in numbers.values() for mark in numerals.marks}
     notes = _Notes(lines)
     series = {}
