@@ -49,13 +49,15 @@ def profile_figure(
     x_axis = {"range": [0, len(places)], "fixedrange": True, "showgrid": False, "zeroline": False, "tickangle": 0}
     x_axis |= {"tickvals": list(ticks), "ticktext": list(ticks.values()), "tickfont": {"size": 11}, "anchor": "free"}
     layout: dict[str, Any] = {"xaxis": x_axis | {"ticklabeloverflow": "allow", "automargin": False}}
-    traces = []
+    traces, cells = [], []
     for row, response in enumerate(profile.responses):
         axis = str(row + 1) if row else ""
         low, high = _row_limits(np.hstack(response.curves), (limits or {}).get(response.output))
         inset = 6 / row_height / rows
+        bottom, top = 1 - (row + 1) / rows + inset, 1 - row / rows - inset
+        cells += [f"M{left + 0.02},{bottom:.4f}H{left + 0.98}V{top:.4f}H{left + 0.02}Z" for left in range(len(places))]
         layout[f"yaxis{axis}"] = showing((low, high)) | {
-            "domain": [max(1 - (row + 1) / rows + inset, 0), 1 - row / rows - inset],
+            "domain": [bottom, top],
             "zeroline": False,
             "nticks": 2 + row_height // 36,
             "automargin": False,
@@ -64,6 +66,8 @@ def profile_figure(
         }
         row_traces = _row(response, profile.sweeps, places, now, (low, high))
         traces += [trace | {"yaxis": f"y{axis}", "hoverinfo": "skip"} for trace in row_traces if len(trace["x"])]
+    shading = {"fillcolor": "rgba(128,140,160,0.08)", "line": {"width": 0}, "layer": "below"}
+    layout["shapes"] = [{"type": "path", "path": "".join(cells), "yref": "paper"} | shading]
     view = repr([response.output for response in profile.responses])
     height = rows * row_height + MARGIN["b"]
     return new_figure(height=height, margin=MARGIN, showlegend=False, uirevision=view, **layout).add_traces(traces)
@@ -214,11 +218,6 @@ def _row(
     response: Response, sweeps: list[Sweep], places: list[np.ndarray], now: np.ndarray, limits: tuple[float, float]
 ) -> list[dict[str, Any]]:
     low, high = limits
-    edges = [(column + 0.02, column + 0.98) for column in range(len(sweeps))]
-    cells = {
-        "x": _joined([left, right, right, left] for left, right in edges),
-        "y": _joined([low, low, high, high] for _ in edges),
-    }
     band = {
         "x": _joined(np.r_[place, place[::-1]] for place in places),
         "y": _joined(np.r_[curve[1], curve[2][::-1]] for curve in response.curves),
@@ -230,12 +229,10 @@ def _row(
     curves = {"x": _joined(places), "y": _joined(curve[0] for curve in response.curves)}
     on_level = _joined(np.isin(each.grid, each.input.allowed or each.input.run_at) for each in sweeps) == 1
     levels = {axis: values[on_level] for axis, values in curves.items()}
-    filled = {"mode": "none", "fill": "toself"}
     point = {"color": POINT_COLOUR, "size": 10, "line": {"color": "white", "width": 1.5}}
     return [
-        cells | filled | {"fillcolor": "rgba(128,140,160,0.08)"},
-        band | filled | {"fillcolor": translucent(CURVE_COLOUR, 0.2)},
-        crosshairs | {"mode": "lines", "line": {"color": translucent(POINT_COLOUR, 0.7), "width": 1, "dash": "dot"}},
+        band | {"mode": "none", "fill": "toself", "fillcolor": translucent(CURVE_COLOUR, 0.2)},
+        crosshairs | {"mode": "lines", "line": {"color": translucent(POINT_COLOUR, 0.45), "width": 1}},
         curves | {"mode": "lines", "line": {"color": CURVE_COLOUR, "width": 2.5}},
         levels | {"mode": "markers", "marker": {"color": CURVE_COLOUR, "size": 7}},
         {"x": now, "y": np.full(len(now), response.predicted), "mode": "markers", "marker": point},

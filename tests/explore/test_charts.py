@@ -69,7 +69,7 @@ def test_the_profilers_points_lie_on_its_curves_in_every_bank(mixed):
     assert [sweep.input.name for bank in banks for sweep in bank.sweeps] == mixed.inputs
     for bank in banks:
         figure = profile_figure(bank).update_layout(profile_labels(bank))
-        curves, points = figure.data[3], figure.data[-1]
+        curves, points = figure.data[2], figure.data[-1]
         drawn = ~np.isnan(curves.x)
         np.testing.assert_allclose(np.interp(points.x, curves.x[drawn], curves.y[drawn]), points.y)
 
