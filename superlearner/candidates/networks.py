@@ -12,6 +12,7 @@ from superlearner.candidates.records import Task
 
 SMALL_NETWORK = 150  # parameters; up to here a network can die or stall, so several starts are tried
 STARTS = 4
+BINARY_ERROR = 0.5  # stands in for the error of a 0/1 output, whose scatter is fixed
 WEIGHT_PRECISION = 20.0  # of the deep network's prior on each weight
 MOST_WORK = 3e11  # multiplications in one training, whatever the layers
 
@@ -105,7 +106,7 @@ class Trainer:
             error += 0.01 * (self.backpropagate(X.take(rows, axis=0), y[rows], weight[rows]) - error)
             progress = step / steps
             # The prior comes in gradually: at the large first errors it would flatten the network for good.
-            strength = penalty + prior * min(1, 2 * progress) * error / len(y)
+            strength = penalty + prior * min(1, 2 * progress) * (BINARY_ERROR if self.task.binary else error) / len(y)
             self.gradient += strength * penalised * self.parameters
             momentum += 0.1 * (self.gradient - momentum)
             size += 0.01 * (self.gradient * self.gradient + 1e-20 - size)
