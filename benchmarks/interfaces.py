@@ -49,6 +49,8 @@ def through_python(path: Path) -> None:
         subprocess.run([sys.executable, "-c", "from superlearner import train"], check=True, cwd=ROOT)
     with timed(path, "Python", "read"):
         frame = superlearner.read_table(path).frame
+    with timed(path, "Python", "pandas.read_csv, to compare"):
+        pd.read_csv(path)
     output = frame.columns[-1]
     for step, meta in (("train", "convex"), ("train again", "convex"), ("train with another meta-learner", "nnls")):
         with timed(path, "Python", step):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from numbers import Real
 
@@ -18,6 +19,8 @@ from superlearner.tables.numerals import Numerals, read_numerals
 from superlearner.tables.spellings import FAILURE, FORMULA_START, Text, in_one_piece, is_value, matches, without_gaps
 from superlearner.tables.table import AmbiguityError, Table
 from superlearner.tables.wording import counted, joined, listed, quoted
+
+LONG_COLUMN = 20_000
 
 
 @dataclass(frozen=True)
