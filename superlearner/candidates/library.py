@@ -1,5 +1,6 @@
 """The library of candidates, each declared once."""
 
+from dataclasses import replace
 from functools import partial
 
 from superlearner.candidates import distance, generalised, linear, networks, processes, trees
@@ -38,6 +39,8 @@ def _process(
     components: int = 2,
     directions: int = 0,
     warps: str = "flexible",
+    effort: float = 1.0,
+    centres: int = 8000,
 ) -> Candidate:
     return Candidate(
         key,
@@ -50,8 +53,8 @@ def _process(
             Setting("components", "Kernels added together", components, 1, 4),
             Setting("directions", "Learned combinations of inputs", directions, 0, 8),
             Setting("warps", "Warps of the inputs and output", warps, options=tuple(processes.WARPS)),
-            _EFFORT,
-            Setting("centres", "Most rows solved exactly", 8000, 50, 12_000),
+            replace(_EFFORT, default=effort),
+            Setting("centres", "Most rows solved exactly", centres, 50, 12_000),
         ),
         scaler="none",
         most_rows=250_000,
@@ -210,6 +213,16 @@ _CANDIDATES = (
         "Rotated GP",
         "A Gaussian process that also learns which combinations of the inputs matter.",
         directions=3,
+    ),
+    _process(
+        "gp_light",
+        "Light GP",
+        "A simpler rotated Gaussian process: several times faster, and often nearly as good.",
+        components=1,
+        directions=2,
+        warps="power",
+        effort=0.6,
+        centres=1200,
     ),
     _process(
         "gp_matern",

@@ -23,27 +23,29 @@ def preset(name: str, shape: Shape) -> Preset:
     return {"recommended": _recommended, "quick": _quick, "pgsit": _pgsit}[name](shape)
 
 
+def _suited(*offers: tuple[Choice, bool]) -> tuple[Choice, ...]:
+    return Choice("mean"), Choice("linear"), *(choice for choice, suits in offers if suits)
+
+
 def _recommended(shape: Shape) -> Preset:
     """Gaussian processes lead on small tables, networks on large ones, and trees where the output has steps."""
     rows, huge = shape.rows, shape.rows >= 100_000
-    suited = [
-        (Choice("mean"), True),
-        (Choice("linear"), True),
+    choices = _suited(
         (Choice("lightgbm", {"trees": 150, "learning_rate": 0.12, "leaves": 63} if huge else {}), rows >= 200),
         (Choice("gp"), True),
         (Choice("gp_rotated"), not huge),
+        (Choice("gp_light"), rows < 300),
         (Choice("deep_network", {"effort": 0.65} if huge else {}), rows >= 2000),
-    ]
-    folds = 10 if rows < 200 else 5 if rows < 2500 else 2 if huge else 3
-    return Preset(tuple(choice for choice, suits in suited if suits), "convex", folds)
+    )
+    return Preset(choices, "convex", 10 if rows < 200 else 5 if rows < 2500 else 2 if huge else 3)
 
 
 def _quick(shape: Shape) -> Preset:
-    process = Choice("gp_rotated", {"components": 1, "directions": 2, "warps": "power", "effort": 0.6, "centres": 1200})
-    if shape.rows < 2000:
-        return Preset((Choice("mean"), Choice("linear"), process), "convex", 3)
-    network = Choice("deep_network", {"members": 1, "effort": 0.4})
-    return Preset((Choice("mean"), Choice("linear"), network), "convex", 2)
+    choices = _suited(
+        (Choice("gp_light"), shape.rows < 10_000),
+        (Choice("deep_network", {"members": 1, "effort": 0.4}), shape.rows >= 4000),
+    )
+    return Preset(choices, "convex", 3 if shape.rows < 2000 else 2)
 
 
 def _pgsit(shape: Shape) -> Preset:

@@ -114,7 +114,7 @@ def test_heavy_rows_outweigh_light_ones(key, binary):
     assert predictor.predict(np.random.default_rng(1).random((200, 2))).mean() > 0.7
 
 
-@pytest.mark.parametrize("key", ["gp", "gp_rotated", "gp_matern"])
+@pytest.mark.parametrize("key", ["gp", "gp_rotated", "gp_light", "gp_matern"])
 def test_gaussian_process_probabilities_are_near_the_truth(key):
     rng = np.random.default_rng(0)
     X = rng.random((1500, 3))
