@@ -43,7 +43,7 @@ def _recommended(shape: Shape) -> Preset:
 def _quick(shape: Shape) -> Preset:
     choices = _suited(
         (Choice("gp_light"), shape.rows < 10_000),
-        (Choice("deep_network", {"members": 1, "effort": 0.4}), shape.rows >= 4000),
+        (Choice("deep_network", {"members": 1, "effort": 0.4 if shape.rows < 100_000 else 0.3}), shape.rows >= 4000),
     )
     return Preset(choices, "convex", 3 if shape.rows < 2000 else 2)
 

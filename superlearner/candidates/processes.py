@@ -31,4 +31,4 @@ def process_seconds(rows: int, features: int, components: int, effort: float, ce
     tuning = 25 * (4e-4 + 2.2e-8 * min(rows, 280) ** 2 * width) + (rows > 280) * 1.7e-7 * min(rows, 1100) ** 2 * width
     if rows <= centres:
         return effort * tuning + rows**2 * (1.5e-8 * components + 1e-11 * rows)
-    return effort * tuning + rows * min(centres, 1600, 6e5 / rows**0.5) * 1e-7
+    return effort * tuning + rows * min(centres, 1600, 2.5e5 / rows**0.5) * 6e-8

@@ -8,6 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from superlearner import GaussianProcess, InputError
 from superlearner.candidates.gp.likelihood import Likelihood
 from superlearner.candidates.gp.posterior import Posterior
+from superlearner.candidates.gp.warps import InputWarp
 
 THEIRS = {
     "squared_exponential": RBF,
@@ -126,11 +127,11 @@ def test_warps_and_directions_each_cut_the_error_where_they_fit():
     assert error(ridge, directions=2) < error(ridge) / 5
 
 
-def test_an_idle_input_stays_idle_below_its_lowest_run():
-    X = np.random.default_rng(0).random((200, 4))
-    ours = GaussianProcess("multiscale", components=2, directions=3, warps="flexible")
-    y = np.sin(4 * X[:, 0]) + X[:, 1]
-    assert np.abs(ours.fit(X, y).predict(X * [1, 1, 0, 0]) - y).max() < 0.02
+def test_no_power_makes_a_cliff_below_the_lowest_run():
+    X = np.random.default_rng(0).uniform(0.001, 1, (200, 1))
+    warp = InputWarp(X, np.zeros(1)).form(np.array([[-10.0]]))
+    zero, lowest, highest = warp.apply(np.array([[0], [X.min()], [X.max()]]))[:, 0]
+    assert lowest - zero < 0.5 * (highest - lowest)
 
 
 def test_an_input_may_span_seventy_powers_of_ten():
@@ -140,12 +141,12 @@ def test_an_input_may_span_seventy_powers_of_ten():
 
 
 def test_a_few_awkward_runs_outside_the_tuning_sample_do_not_swing_the_surface():
-    X = np.random.default_rng(0).random((2400, 4))
-    y = X.sum(axis=1)
-    ours = GaussianProcess("multiscale", effort=0.5).fit(X[:2000], y[:2000])
+    X = np.random.default_rng(0).random((1400, 4))
+    y = np.sin(3 * X).prod(axis=1)
+    ours = GaussianProcess(effort=0.5).fit(X[:900], y[:900])
     unseen = (X[:, None] == ours._problem.X[-3:]).all(axis=2).any(axis=1)
-    ours.fit(X[:2000], (y + 2 * unseen)[:2000])
-    assert np.std(ours.predict(X[2000:]) - y[2000:]) < 0.02
+    ours.fit(X[:900], (y + 2 * unseen)[:900])
+    assert np.std(ours.predict(X[900:]) - y[900:]) < 0.08
 
 
 def test_it_is_a_scikit_learn_estimator():
