@@ -27,12 +27,13 @@ def survey() -> tuple[list[Shape], list[str]]:
     return [target.problem.shape(data.features.shape[1]) for target in data.targets], data.notes
 
 
-def choose_preset(name: str | None) -> None:
-    draft.update(preset=name or draft["preset"], candidates=None, add=[], skip=[], meta=None, folds=None)
+def choose_preset(name: str) -> None:
+    own = [each for each in draft["add"] if each["name"] not in LIBRARY]  # kept in the list, unticked
+    draft.update(preset=name, candidates=None, add=own, skip=[each["name"] for each in own], meta=None, folds=None)
 
 
-def percent(name: str) -> dict[str, Any]:
-    return controlled(name, round(100 * draft[name]), lambda value: draft.update({name: value / 100}))
+def percent(name: str, least: int) -> dict[str, Any]:
+    return controlled(name, max(least, round(100 * draft[name])), lambda value: draft.update({name: value / 100}))
 
 
 def expert_settings() -> None:
@@ -40,9 +41,9 @@ def expert_settings() -> None:
     advice = "More folds give a steadier score and take longer. Empty suits the table's size."
     left.number_input("Folds", 2, MAX_FOLDS, None, placeholder="automatic", help=advice, **bound(draft, "folds"))
     right.number_input("Seed", 0, 2**31 - 1, help="The same seed gives the same result.", **bound(draft, "seed"))
-    left.slider("Rows to use", 1, 100, format="%d%%", help="Use fewer for a quick trial.", **percent("trial_share"))
+    left.slider("Rows to use", 1, 100, format="%d%%", help="Use fewer for a quick trial.", **percent("trial_share", 1))
     advice = "The whole procedure is also scored on these rows. The emulator is then refitted on all rows."
-    right.slider("Test share", 0, 90, format="%d%%", help=advice, **percent("test_share"))
+    right.slider("Test share", 0, 90, format="%d%%", help=advice, **percent("test_share", 0))
     advice = "Runs with equal inputs stay in one fold, so that the score is for settings that were not run."
     st.checkbox("Keep replicates together", help=advice, **bound(draft, "replicates"))
     advice = "Repeats the whole training once per fold, for a score with no selection in it."

@@ -148,12 +148,14 @@ def _dashboard(arguments: argparse.Namespace) -> None:
     from superlearner.ui.server import serve
     from superlearner.ui.site import OPTIONS
 
-    saved = arguments.file is not None and is_emulator(arguments.file)
+    saved = arguments.file is not None and is_emulator(arguments.file, Path(arguments.file))
     if arguments.view_only and not saved:
         raise InputError("--view-only needs a saved emulator to show: superlearner FILE.emulator --view-only")
     if arguments.file is not None:
         OPTIONS.opened = load(arguments.file) if saved else _read([arguments.file], arguments)
         OPTIONS.source = {"files": [Path(arguments.file).name], "options": _reading(arguments)}
+        path = Path(arguments.file).resolve()
+        OPTIONS.origin = f"{path} {path.stat().st_size} {path.stat().st_mtime_ns} {_reading(arguments)}"
     OPTIONS.view_only, OPTIONS.dask = arguments.view_only, arguments.dask
     OPTIONS.open_browser = not arguments.no_browser
     serve(arguments.port, arguments.address, arguments.share)
@@ -166,7 +168,7 @@ def _inspect(arguments: argparse.Namespace) -> None:
     roles = propose_roles(table.frame, table.paired_outputs)
     print(*describe_table(table), sep="\n")
     if failed := failed_runs(table.frame, roles.loc[roles["role"] == "output", "column"]):
-        print(f"{failed.rows.sum():,} rows have {failed.value:g} in every output, and are likely failed runs.")
+        print(f"{failed} To leave them out, train with --failed-value={failed.value:g}")
     print()
     _print_table([list(roles.columns), *roles.to_numpy().tolist()])
 
@@ -174,13 +176,16 @@ def _inspect(arguments: argparse.Namespace) -> None:
 def _train(arguments: argparse.Namespace) -> None:
     from superlearner.charts.style import number
     from superlearner.emulator import Recipe, train
+    from superlearner.emulator.file import is_emulator
     from superlearner.emulator.verdict import r2_text, verdict
 
     target = Path(arguments.save)
     if not target.parent.is_dir() or target.is_dir():
         raise InputError(f"'{target}' cannot be saved, because it is a folder or its folder does not exist.")
-    if target.resolve() in [Path(path).resolve() for path in [*arguments.table, arguments.test] if path]:
-        raise InputError(f"Saving to '{target}' would overwrite the table. Choose another name, such as runs.emulator.")
+    if target.exists() and target.stat().st_size and not is_emulator(target.name, target):
+        raise InputError(
+            f"Saving to '{target}' would overwrite another kind of file. Try a name such as runs.emulator."
+        )
     settings = {
         name: value for name, value in vars(arguments).items() if name in Recipe.__annotations__ and value is not None
     }

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from superlearner.emulator.outcome import Outcome, checked_limits
 from superlearner.emulator.recipe import Recipe
@@ -12,7 +14,15 @@ from superlearner.emulator.space import Input, Space
 from superlearner.ensemble.fits import Problem
 from superlearner.ensemble.folds import assign_folds, take_share
 from superlearner.errors import InputError
-from superlearner.tables import column_kind, default_inputs, propose_roles, require_columns, rows_within, setting_ids
+from superlearner.tables import (
+    column_kind,
+    default_inputs,
+    failed_runs,
+    propose_roles,
+    require_columns,
+    rows_within,
+    setting_ids,
+)
 
 MIN_ROWS = 10
 MIN_SETTINGS = 5
@@ -43,10 +53,10 @@ def prepare(frame: pd.DataFrame, recipe: Recipe) -> Dataset:
     recipe = replace(recipe, inputs=_checked_inputs(frame, recipe))
     if len(frame) < MIN_ROWS:
         raise InputError(f"The table has {len(frame)} rows. Training needs at least {MIN_ROWS}.")
-    outcomes = [Outcome.from_values(name, frame[name]) for name in recipe.outputs]
     notes = [] if named else _doubts_about_inputs(frame, recipe)
     kept, weight = usable_rows(frame, recipe, notes)
     used = frame if len(kept) == len(frame) else frame.iloc[kept]
+    outcomes = [Outcome.from_values(name, used[name]) for name in recipe.outputs]
     space = Space(tuple(describe_input(name, used[name]) for name in recipe.inputs or ()))
     if all(each.fixed for each in space):
         raise InputError(f"No input varies: {', '.join(space.names)}. Choose inputs that change from run to run.")
@@ -66,15 +76,14 @@ def prepare(frame: pd.DataFrame, recipe: Recipe) -> Dataset:
         limits = (0.0, 1.0) if outcome.binary else checked_limits(outcome.name, y[present], recipe.limits)
         rows = np.flatnonzero(present)
         if recipe.trial_share < 1:
-            share_of = _split_unit(group[rows])
+            share_of = _split_unit(group[rows], recipe)
             rows = rows[take_share(y[rows], recipe.trial_share, share_of, stratify=outcome.binary, seed=recipe.seed)]
             _require_variation(outcome.name, y[rows], " in the trial's share of the rows")
-        unit = _split_unit(group[rows])
+        unit = _split_unit(group[rows], recipe)
         if not np.array_equal(unit, group[rows]):
-            kind = "groups" if recipe.group else "settings"
             notes.append(
-                f"'{outcome.name}' has only {len(np.unique(group[rows]))} {kind}, so its rows were split one by one. "
-                f"Its {ONLY_THOSE} {kind} only."
+                f"'{outcome.name}' has only {len(np.unique(group[rows]))} settings, so its rows were split one by one. "
+                f"Its {ONLY_THOSE} settings only."
             )
         weights = None if weight is None else weight[rows]
         problem = Problem(outcome.name, setting[rows], y[rows], weights, unit, unit, outcome.binary, limits)
@@ -93,6 +102,13 @@ def marked_as_failed(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
     if recipe.failed_value is None or numeric.empty:
         return np.zeros(len(frame), dtype=bool)
     return (numeric == recipe.failed_value).all(axis=1).to_numpy()
+
+
+def usable_test_rows(test: pd.DataFrame, recipe: Recipe) -> np.ndarray:
+    """The test table's rows that the training table's filter and failed value leave."""
+    require_columns(test, [*recipe.outputs, *(recipe.inputs or ())], "The test table")
+    keep = {name: limit for name, limit in recipe.keep.items() if name in test}
+    return rows_within(test, keep) & ~marked_as_failed(test, recipe)
 
 
 def _checked_inputs(frame: pd.DataFrame, recipe: Recipe) -> tuple[str, ...]:
@@ -124,6 +140,8 @@ def usable_rows(frame: pd.DataFrame, recipe: Recipe, notes: list[str]) -> tuple[
     if (failed := kept & marked_as_failed(frame, recipe)).any():
         notes.append(f"{_rows(np.count_nonzero(failed))} left out as failed (outputs of {recipe.failed_value:g}).")
         kept &= ~failed
+    elif recipe.failed_value is None and (likely := failed_runs(frame, recipe.outputs)) and (kept & likely.rows).any():
+        notes.append(f"{likely} They were trained on like any other.")
     weight = None
     if recipe.weight is not None:
         weight = pd.to_numeric(frame[recipe.weight], errors="coerce").to_numpy(dtype=float, na_value=np.nan)
@@ -173,8 +191,7 @@ def _groups(used: pd.DataFrame, setting: np.ndarray, recipe: Recipe, notes: list
         if group.min() < 0:
             row = used.index[group.argmin()] + 1
             raise InputError(f"The group '{recipe.group}' is missing in row {row}. Filter such rows out first.")
-        notes.append(f"Rows with the same '{recipe.group}' ({group.max() + 1:,} groups) stay together in every split.")
-        return group
+        return _with_replicates(group, setting, recipe, notes)
     if setting.max() + 1 == len(setting):
         return setting
     found = f"{len(setting):,} rows hold {setting.max() + 1:,} distinct settings."
@@ -186,8 +203,29 @@ def _groups(used: pd.DataFrame, setting: np.ndarray, recipe: Recipe, notes: list
     return setting
 
 
-def _split_unit(group: np.ndarray) -> np.ndarray:
-    return group if np.count_nonzero(np.bincount(group)) >= MIN_SETTINGS else np.arange(len(group))
+def _with_replicates(group: np.ndarray, setting: np.ndarray, recipe: Recipe, notes: list[str]) -> np.ndarray:
+    """Groups that share a setting are joined, unless that leaves too few to split by."""
+    count, note = group.max() + 1, f"Rows with the same '{recipe.group}' stay together in every split"
+    links = coo_array((np.ones(len(group)), (group, count + setting)), shape=(count + setting.max() + 1,) * 2)
+    joined = connected_components(links, directed=False)[1][group]
+    sizes = np.bincount(joined)
+    if len(sizes) == count:
+        notes.append(f"{note} ({count:,} groups).")
+    elif recipe.replicates and len(sizes) >= MIN_SETTINGS and sizes.max() <= len(group) / 3:
+        notes.append(f"{note}, as do replicates ({len(sizes):,} groups).")
+        return joined
+    else:
+        notes.append(f"{note}. Settings recur in several groups, so the {ONLY_THOSE} settings only.")
+    return group
+
+
+def _split_unit(group: np.ndarray, recipe: Recipe) -> np.ndarray:
+    count = np.count_nonzero(np.bincount(group))
+    if recipe.group is not None and count < 2:
+        raise InputError(
+            f"The rows used all have the same '{recipe.group}'. Cross-validation needs two groups or more."
+        )
+    return group if recipe.group is not None or count >= MIN_SETTINGS else np.arange(len(group))
 
 
 def _require_variation(name: str, y: np.ndarray, where: str = "") -> None:
@@ -195,6 +233,10 @@ def _require_variation(name: str, y: np.ndarray, where: str = "") -> None:
         raise InputError(f"'{name}' has a value in only {len(y)} rows{where}. Training needs at least {MIN_ROWS}.")
     if y.min() == y.max():
         raise InputError(f"'{name}' is constant{where}, so there is nothing to predict. Choose another output.")
+    if not 1e-100 < (size := np.abs(y).max()) < 1e100:  # beyond these, sums of squares overflow or vanish
+        raise InputError(
+            f"'{name}' reaches {size:g}, outside 1e-100 to 1e100. Change its unit, or filter that row out."
+        )
 
 
 def _rows(count: int | np.integer) -> str:

@@ -158,7 +158,10 @@ class Emulator:
 
     def _coded(self, given: Settings) -> tuple[np.ndarray, pd.Index]:
         if isinstance(given, Mapping):
-            given = pd.DataFrame(given, None if any(np.ndim(value) for value in given.values()) else [0])
+            lengths = {len(value) for value in given.values() if np.ndim(value)}
+            if len(lengths) > 1:
+                raise InputError("The inputs have lists of different lengths. Give each one value, or one per setting.")
+            given = pd.DataFrame(given, None if lengths else [0])
         frame = given.frame if isinstance(given, Table) else given
         if not isinstance(frame, pd.DataFrame):
             raise InputError(f"The settings are a {type(frame).__name__}. Pass a DataFrame with a column per input.")

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import zipfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
@@ -21,7 +22,7 @@ from superlearner.emulator.space import Input, Space
 from superlearner.ensemble.meta import Blend, resolve_meta
 from superlearner.ensemble.model import Ensemble
 from superlearner.errors import InputError
-from superlearner.storage import MAX_ARCHIVE_BYTES, Archive, describe_disk_error, save_file
+from superlearner.storage import MANIFEST, MAX_ARCHIVE_BYTES, Archive, describe_disk_error, save_file
 
 FORMAT = "superlearner-emulator"
 VERSION = 1
@@ -65,13 +66,23 @@ def load(source: str | os.PathLike[str] | IO[bytes]) -> Emulator:
         raise InputError(f"'{name}' cannot be opened as an emulator: it is damaged. Use another copy.") from error
 
 
-def is_emulator(name: str) -> bool:
-    return name.lower().endswith(".emulator")
+def is_emulator(name: str, file: Path | IO[bytes]) -> bool:
+    """By its name, so that a damaged one is reported as such; or else by its content."""
+    if name.lower().endswith(".emulator"):
+        return True
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return {MANIFEST, "table.parquet"} <= set(archive.namelist())
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return False
 
 
 def frame_to_parquet(frame: pd.DataFrame) -> bytes:
-    mixed = dict.fromkeys(frame.columns[frame.dtypes == "object"], "str")
-    return frame.astype(mixed).to_parquet(index=False, compression="zstd", use_dictionary=False)
+    plain = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "object"], "str"))
+    labelled = list(plain.select_dtypes("category"))
+    for name in labelled:
+        plain[name] = plain[name].cat.rename_categories(str)
+    return plain.to_parquet(index=False, compression="zstd", use_dictionary=labelled)
 
 
 def frame_to_array(frame: pd.DataFrame) -> np.ndarray:

@@ -43,6 +43,11 @@ def methods_paragraph(emulator: Emulator) -> str:
     sentences.append("Scaling and tuning were learned inside each fold.")
     if recipe.group:
         sentences.append(f"Rows with the same {recipe.group} were grouped.")
+    for name, limit in recipe.keep.items():
+        bounds = isinstance(limit, tuple) and f"from {limit[0]} to {limit[1]}".replace("from None ", "up ").replace(
+            " to None", " up"
+        )
+        sentences.append(f"Only rows with {name} {bounds or f'among {limit}'} were used.")
     if recipe.weight:
         sentences.append(f"Rows were weighted by {recipe.weight}.")
     sentences += [note for note in emulator.notes if any(sign in note for sign in ("left out", "split", "gaps"))]

@@ -66,7 +66,7 @@ class OutputModel(CodedModel):
     @property
     def well_replicated(self) -> bool:
         """Whether settings were run often enough for the ceiling to be relied on."""
-        return self.ceiling is not None and len(self.setting) >= 2 * np.count_nonzero(np.bincount(self.setting))
+        return self.ceiling is not None and len(self.setting) >= 2 * int(np.count_nonzero(np.bincount(self.setting)))
 
     @property
     def members(self) -> dict[str, CodedModel]:

@@ -46,8 +46,10 @@ class Recipe:
             "meta": Choice(**self.meta) if isinstance(self.meta, dict) else self.meta and resolve_meta(self.meta),
             "add": _choices(self.add),
             "skip": _names(self.skip),
-            "limits": {str(name): _limits(name, pair) for name, pair in self.limits.items()},
-            "keep": {str(name): _kept(values) for name, values in self.keep.items()},
+            "group": None if self.group is None else str(self.group),
+            "weight": None if self.weight is None else str(self.weight),
+            "limits": {str(name): _limits(name, pair) for name, pair in (self.limits or {}).items()},
+            "keep": {str(name): _kept(name, values) for name, values in (self.keep or {}).items()},
             "seed": _whole("seed", self.seed, 0, 2**31 - 1),
             "folds": None if self.folds is None else _whole("folds", self.folds, 2, MAX_FOLDS),
         }
@@ -99,21 +101,22 @@ def _plain(value: Any) -> Any:
         return value.to_dict()
     if isinstance(value, tuple | list):
         return [_plain(each) for each in value]
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _kept(values: Any) -> tuple[Any, ...] | list[Any]:
+def _kept(name: str, values: Any) -> tuple[Any, ...] | list[Any]:
     """A tuple is a range and a list is a set of levels. JSON has no tuples, so there a range is an object."""
     if isinstance(values, dict):
-        return (values["low"], values["high"])
-    return tuple(_plain(values)) if isinstance(values, tuple) else _plain(list(values))
+        values = (values.get("low"), values.get("high"))
+    if isinstance(values, tuple) and not any(isinstance(each, str | bool) for each in values):
+        return _limits(name, values)
+    return _plain(list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values])
 
 
 def _plain_kept(values: Any) -> Any:
-    if not isinstance(values, tuple):
-        return values
-    low, high = _limits("keep", values)
-    return {"low": low, "high": high}
+    return {"low": values[0], "high": values[1]} if isinstance(values, tuple) else list(values)
 
 
 def _names(names: Any) -> tuple[str, ...]:

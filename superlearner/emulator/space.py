@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from superlearner.errors import InputError
+from superlearner.tables import match_levels, tidy_frame
+from superlearner.tables.spellings import GAPS
 
 # By input name: a (low, high) pair, a list of allowed levels, or one value that fixes the input.
 Ranges = Mapping[str, Any]
@@ -45,7 +47,9 @@ class Input:
         return self.low == self.high
 
     def code(self, value: Any) -> float:
-        return float(self.encode(pd.Series([value]))[0])
+        if np.isnan(code := float(self.encode(pd.Series([value]))[0])):
+            raise InputError(f"'{self.name}' is '{value}'. It needs a finite value.")
+        return code
 
     def value(self, code: float) -> Any:
         """The plain Python value behind one code."""
@@ -56,19 +60,20 @@ class Input:
     def encode(self, values: pd.Series, strict: bool = True) -> np.ndarray:
         """Codes for a column, with NaN for its gaps and, unless `strict`, for values that it cannot take."""
         if self.levels:
-            positions, distinct = pd.factorize(values)
-            known = {_loose(level): code for code, level in enumerate(self.levels)}
-            known |= {str(level): code for code, level in enumerate(self.levels)}
-            codes = [known.get(str(value), known.get(_loose(value), np.nan)) for value in distinct]
-            coded = np.array([*codes, np.nan], dtype=float)[positions]
+            coded = match_levels(values, self.levels)
             expected = "one of " + ", ".join(map(str, self.levels[:FEW_LEVELS]))
         else:
             coded = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
             expected = "a number"
         unknown = np.flatnonzero(np.isnan(coded) & values.notna().to_numpy())
-        if strict and len(unknown):
-            where = f" in row {unknown[0] + 1}" if len(values) > 1 else ""
-            raise InputError(f"'{self.name}' is '{values.iloc[unknown[0]]}'{where}. It must be {expected}.")
+        if len(unknown) and not self.levels:  # such as '60%', which training read as a number
+            tidied = tidy_frame(values.to_frame("value")).frame["value"]
+            if pd.api.types.is_numeric_dtype(tidied):
+                coded = tidied.to_numpy(dtype=float, na_value=np.nan)
+        for row in unknown[np.isnan(coded[unknown])] if strict else ():
+            if str(values.iloc[row]).strip() not in GAPS:
+                where = f" in row {row + 1}" if len(values) > 1 else ""
+                raise InputError(f"'{self.name}' is '{values.iloc[row]}'{where}. It must be {expected}.")
         return np.where(np.isinf(coded), np.nan, coded)
 
     def decode(self, codes: np.ndarray) -> np.ndarray:
@@ -108,14 +113,6 @@ class Input:
             if low > high:
                 raise InputError(f"'{self.name}' is a whole number, but its range holds none. Widen the range.")
         return replace(self, low=low, high=high)
-
-
-def _loose(level: Any) -> str:
-    """One spelling for the forms that a level takes in different files, such as 'High ', 'high', 1.0 and True."""
-    if isinstance(level, bool | np.bool_ | float | np.floating) and float(level).is_integer():
-        return str(int(level))
-    text = " ".join(str(level).split()).casefold()
-    return {"true": "1", "false": "0"}.get(text, text)
 
 
 @dataclass(frozen=True)

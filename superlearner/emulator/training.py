@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.candidates import Choice
-from superlearner.emulator.dataset import Dataset, Target, prepare, with_folds
+from superlearner.emulator.dataset import Dataset, Target, prepare, usable_test_rows, with_folds
 from superlearner.emulator.emulator import Emulator
 from superlearner.emulator.output import OutputModel
 from superlearner.emulator.recipe import Recipe
@@ -19,7 +19,7 @@ from superlearner.ensemble.meta import Meta
 from superlearner.ensemble.scores import replicate_noise, score, standard_errors, variance
 from superlearner.ensemble.stacking import Plan, Progress, Stack, Stacking
 from superlearner.errors import InputError
-from superlearner.tables import Table, require_columns, tidy_frame
+from superlearner.tables import Table, tidy_frame
 
 SCORE_COLUMNS = ["output", "candidate", "r2", "rmse", "mae", "weight", "importance", "r2_sd", "rmse_sd", "r2_se"]
 SCORE_COLUMNS += ["rmse_se", "log_loss", "brier", "auc", "seconds", "folds", "groups", "status", "label", "note"]
@@ -61,10 +61,10 @@ def retrain(
     recipe = data.recipe
     test_frame = None if test is None else _tidied(test).frame
     if test_frame is not None:  # a fault in the test table should not wait for the end of the training
-        require_columns(test_frame, [*recipe.outputs, *data.space.names])
-        data.space.encode(test_frame)
+        tested = test_frame[usable_test_rows(test_frame, recipe)]
+        data.space.encode(tested)
         for target in data.targets:
-            _test_rows(target, test_frame)
+            _test_rows(target, tested)
 
     plans = [_plan(target.problem, data) for target in data.targets]
     holdouts = [holdout for plan in plans for holdout in _holdouts(plan, recipe)]
@@ -78,10 +78,11 @@ def retrain(
     notes = [*table.notes, *data.notes, *stacking.notes]
     if test_frame is not None:
         checks += [
-            _test_check(target, stacks[plan], test_frame, data)
-            for target, plan in zip(data.targets, plans, strict=True)
+            _test_check(target, stacks[plan], tested, data) for target, plan in zip(data.targets, plans, strict=True)
         ]
-        if seen := _shared_settings(data, test_frame):
+        if left_out := len(test_frame) - len(tested):
+            notes.append(f"{left_out:,} of the test table's rows were left out, as filtered or failed.")
+        if seen := _shared_settings(data, tested):
             notes.append(f"{seen:,} test rows repeat a training setting, so the test score does not show new settings.")
     return Emulator(
         frame=table.frame.copy(),

@@ -63,7 +63,9 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
             f"guessing the mean (R² {r2_text(whole['r2'])}{auc}).",
             _against_best(emulator, output, whole),
         ]
-    sentences += [f"In {CHECK_NAMES[row.check]}, R² is {r2_text(row.r2)}." for row in checks.itertuples()]
+    sentences += [
+        f"In {CHECK_NAMES[row.check]}, R² is {r2_text(row.r2)}." for row in checks.dropna(subset="r2").itertuples()
+    ]
     if model.ceiling is not None and model.ceiling < 0.9995:
         limit = f"no emulator can pass an R² of about {model.ceiling:.{3 if model.well_replicated else 2}f}"
         ending = ": this one predicts their average well, but not a single run." if grade == FOR_AVERAGES else "."

@@ -10,6 +10,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, has_fit_parameter, validate_data
 
@@ -58,8 +59,9 @@ class SuperLearner(RegressorMixin, BaseEstimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Self:
         loss, meta = self._checked_settings()
-        features, outcome = self._validated(X, y, y_numeric=True, ensure_min_samples=2)
-        outcome = outcome.astype(float)
+        features, outcome = self._validated(X, y, ensure_min_samples=2)
+        if not np.isfinite(outcome := pd.to_numeric(outcome, errors="coerce").astype(float)).all():
+            raise InputError("Unknown label type: y must be numbers. Code a two-label outcome as 0 and 1.")
         if loss.log and (outcome.min() < 0 or outcome.max() > 1):
             raise InputError("The loss NLogLik needs an outcome from 0 to 1. Use loss_function='L2' for other numbers.")
         group = np.arange(len(outcome)) if groups is None else pd.factorize(np.asarray(groups))[0]
@@ -137,13 +139,30 @@ class SuperLearner(RegressorMixin, BaseEstimator):
             raise InputError("discrete=True goes by the 'nnls' weights. Use solver='nnls', or solver='best' alone.")
         return Loss(self.loss_function.lower() == "nloglik", (pair[0], pair[1])), "discrete" if self.discrete else meta
 
-    def _validated(self, *data: ArrayLike, **options: Any) -> Any:
+    def _validated(self, X: ArrayLike, *y: ArrayLike, **options: Any) -> Any:
+        """A DataFrame stays one, so that a pipeline can pick its columns by name."""
         try:
-            return validate_data(self, *data, **options)
+            if not isinstance(X, pd.DataFrame):
+                return validate_data(self, X, *y, **options)
+            numbers = X.copy()
+            for name in X.select_dtypes(exclude=["number", "bool"]):
+                numbers[name] = np.where(X[name].isna(), np.nan, 0.0)
+            checked = validate_data(self, numbers, *y, **options)
         except ValueError as error:
             advice = " Missing data is refused: drop or fill those rows first."
             message = str(error).splitlines()[0] + advice if "contains NaN" in str(error) else str(error)
             raise InputError(message) from error
+        return (X, checked[1]) if y else X
+
+
+def _given_to(estimator: Any, features: Any) -> Any:
+    if not isinstance(features, pd.DataFrame) or isinstance(estimator, Pipeline):
+        return features
+    for name in features.select_dtypes(exclude=["number", "bool"]):
+        raise InputError(
+            f"'{name}' is not numeric. Encode it, or put {type(estimator).__name__} in a pipeline that does."
+        )
+    return features.to_numpy(dtype=float)
 
 
 def _fitted(estimator: Any, features: np.ndarray, y: np.ndarray, weight: np.ndarray | None, seed: int) -> Any:
@@ -157,13 +176,13 @@ def _fitted(estimator: Any, features: np.ndarray, y: np.ndarray, weight: np.ndar
         estimator = deepcopy(estimator)
     options = {}
     if weight is not None:
-        steps = getattr(estimator, "steps", None)
+        steps = estimator.steps if isinstance(estimator, Pipeline) else None
         prefix, last = (f"{steps[-1][0]}__", steps[-1][1]) if steps else ("", estimator)
         if not has_fit_parameter(last, "sample_weight"):
             raise InputError(f"{type(last).__name__} takes no sample_weight. Remove it, or fit without weights.")
         options = {f"{prefix}sample_weight": weight}
     with one_thread():
-        estimator.fit(features, y, **options)
+        estimator.fit(_given_to(estimator, features), y, **options)
     return estimator
 
 
@@ -176,6 +195,7 @@ def _held_out(
 
 
 def _predicted(estimator: Any, features: np.ndarray) -> np.ndarray:
+    features = _given_to(estimator, features)
     if not hasattr(estimator, "predict_proba"):
         return np.ravel(estimator.predict(features)).astype(float)
     probability = np.asarray(estimator.predict_proba(features), dtype=float)

@@ -3,6 +3,7 @@
 from superlearner.tables.columns import column_kind, tidy_frame
 from superlearner.tables.describe import describe_table
 from superlearner.tables.export import to_csv
+from superlearner.tables.labels import match_levels
 from superlearner.tables.reader import read_table
 from superlearner.tables.roles import ROLES, default_inputs, propose_roles
 from superlearner.tables.rows import FailedRuns, failed_runs, require_columns, rows_within, setting_ids
@@ -19,6 +20,7 @@ __all__ = [
     "default_inputs",
     "describe_table",
     "failed_runs",
+    "match_levels",
     "propose_roles",
     "read_table",
     "require_columns",

@@ -1,6 +1,10 @@
 """Columns of words: true/false, labels, dates and free text."""
 
+import re
 from collections import defaultdict
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -69,3 +73,22 @@ def _are_genotypes(spellings: list[str]) -> bool:
     """AA, Aa and aa differ only in case, and mean three things."""
     gene = spellings[0][:1]
     return {gene.upper() * 2, gene.upper() + gene.lower(), gene.lower() * 2} <= set(spellings)
+
+
+def match_levels(values: pd.Series, levels: Sequence[Any]) -> np.ndarray:
+    """Each value's position among `levels`, or NaN. 'High ' finds 'high', and 'yes', 'T' and 1.0 find True."""
+    positions, distinct = pd.factorize(values)
+    known = {_level_key(level): code for code, level in enumerate(levels)}
+    exact = {str(level): code for code, level in enumerate(levels)}
+    codes = [exact.get(str(value), known.get(_level_key(value), np.nan)) for value in distinct]
+    return np.array([*codes, np.nan], dtype=float)[positions]
+
+
+def _level_key(level: Any) -> Any:
+    if isinstance(level, Real | np.bool_):
+        return float(level)
+    word = loose(str(level))
+    for flags in (LONG_FLAGS, *SHORT_FLAGS):
+        if word in flags:
+            return float(flags[word])
+    return float(word) if re.fullmatch(r"-?\d+(\.\d+)?", word) else word

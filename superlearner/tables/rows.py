@@ -10,7 +10,8 @@ import pandas as pd
 
 from superlearner.errors import InputError
 from superlearner.tables.columns import column_kind
-from superlearner.tables.wording import listed, quoted
+from superlearner.tables.labels import match_levels
+from superlearner.tables.wording import counted, listed, quoted
 
 NINES = [10.0**digits - step for digits in range(2, 10) for step in (1, 0.1, 0.01)]
 FAILURE_CODES = [-1.0, -9.0, *NINES, *(-code for code in NINES)]
@@ -21,6 +22,10 @@ HUGE = 1e20  # such as 1e30 or the largest float, which some programs write for 
 class FailedRuns:
     value: float
     rows: np.ndarray  # True where every output has the value
+
+    def __str__(self) -> str:
+        rows = counted(int(self.rows.sum()), "row")
+        return f"Every output is {self.value:g} in {rows}, which suggests failed runs."
 
 
 def setting_ids(settings: pd.DataFrame | np.ndarray) -> np.ndarray:
@@ -40,11 +45,11 @@ def split_by(ids: np.ndarray, values: pd.Series) -> np.ndarray:
     return pd.factorize(ids * len(distinct) + codes)[0]
 
 
-def require_columns(frame: pd.DataFrame, names: Iterable[str]) -> None:
+def require_columns(frame: pd.DataFrame, names: Iterable[str], table: str = "The table") -> None:
     if missing := [name for name in names if name not in frame.columns]:
         close = get_close_matches(str(missing[0]), list(map(str, frame.columns)), 1)
         advice = f"Did you mean {quoted(close[0])}?" if close else f"Its columns are {listed(frame.columns, 30)}."
-        raise InputError(f"The table has no column {listed(missing)}. {advice}")
+        raise InputError(f"{table} has no column {listed(missing)}. {advice}")
 
 
 def failed_runs(frame: pd.DataFrame, outputs: Iterable[str]) -> FailedRuns | None:
@@ -91,7 +96,9 @@ def rows_within(frame: pd.DataFrame, keep: Mapping[str, Any]) -> np.ndarray:
             low, high = limit
             inside = values.between(-np.inf if low is None else low, np.inf if high is None else high)
         else:
-            inside = values.isin(limit if pd.api.types.is_list_like(limit) else [limit])
+            wanted = pd.Series(list(limit) if pd.api.types.is_list_like(limit) else [limit], dtype=object)
+            levels = values.dropna().unique().tolist()
+            inside = values.isin([levels[int(code)] for code in match_levels(wanted, levels) if not np.isnan(code)])
         kept &= inside.to_numpy(dtype=bool, na_value=False)
     if keep and not kept.any():
         raise InputError(f"No row passes the filter on {listed(keep)}. Widen or remove it.")

@@ -11,7 +11,7 @@ from superlearner.emulator.outcome import Outcome, natural_limits
 from superlearner.tables import ROLES, column_kind, failed_runs, propose_roles
 from superlearner.ui import workspace
 from superlearner.ui.text import literal
-from superlearner.ui.widgets import controlled
+from superlearner.ui.widgets import controlled, reporter
 
 KINDS = {"whole": "whole number", "flag": "true/false", "category": "labels", "text": "free text"}
 MOST_LISTED_VALUES = 30
@@ -27,25 +27,13 @@ def role_of(draft: dict[str, Any], column: str) -> str:
     return next(listed, None) or next((role for role in ("group", "weight") if draft[role] == column), "ignored")
 
 
-def set_role(column: str, role: str) -> None:
-    visitor = workspace.current()
-    draft = visitor.state.draft
-    for each in ("input", "output"):
-        chosen = {*draft[f"{each}s"], column} - ({column} if role != each else set())
-        draft[f"{each}s"] = [name for name in visitor.table.frame.columns if name in chosen]
-    for each in ("group", "weight"):
-        draft[each] = column if role == each else None if draft[each] == column else draft[each]
-    if role != "output":
-        draft["limits"].pop(column, None)
-
-
 def role_picker(role: str, label: str, advice: str) -> None:
     visitor = workspace.current()
     before = list(visitor.state.draft[f"{role}s"])
 
     def change(chosen: list[str]) -> None:
         for column in set(chosen) ^ set(before):
-            set_role(column, role if column in chosen else "ignored")
+            visitor.set_role(column, role if column in chosen else "ignored")
 
     key = f"{role}s-{visitor.state.table_id}"
     st.multiselect(label, list(visitor.table.frame.columns), help=advice, wrap=True, **controlled(key, before, change))
@@ -69,7 +57,7 @@ def roles_editor() -> None:
 
     def change(row: int, heading: str, value: Any) -> None:
         if heading == "Role":
-            set_role(names[row], value or "ignored")
+            visitor.set_role(names[row], value or "ignored")
         else:
             (state.units if heading == "Unit" else state.labels)[names[row]] = (value or "").strip()
             visitor.forget_results()
@@ -127,7 +115,7 @@ def failed_runs_notice() -> None:
             st.info(f"Rows with {draft['failed_value']:g} in every output are left out as failed runs.")
             st.button("Put them back", on_click=leave_out, args=(None,))
         elif failed:
-            st.warning(f"{failed.rows.sum():,} rows have {failed.value:g} in every output. They look like failed runs.")
+            st.warning(str(failed))
             st.button("Leave them out", on_click=leave_out, args=(failed.value,), type="primary")
 
 
@@ -170,19 +158,18 @@ def _values(column: str) -> list[Any]:
 
 def _editor(shown: pd.DataFrame, name: str, change: Any, **options: Any) -> None:
     """A table whose edits go straight to the workspace. Each edit renews its key, so that none is applied twice."""
-    key = f"{name}-editor-{st.session_state.get('edits', 0)}"
+    key = f"{name}-editor-{workspace.current().state.table_id}-{st.session_state.get('edits', 0)}"
 
-    def apply() -> None:
-        for row, cells in st.session_state[key]["edited_rows"].items():
+    def apply(edits: dict[str, Any]) -> None:
+        for row, cells in edits["edited_rows"].items():
             for heading, value in cells.items():
                 change(int(row), heading, value)
         st.session_state["edits"] = st.session_state.get("edits", 0) + 1
-        workspace.current().keep_view()
 
     st.data_editor(
         shown,
         key=key,
-        on_change=apply,
+        on_change=reporter(key, apply),
         hide_index=True,
         height=min(38 + 33 * len(shown), 900),
         row_height=33,

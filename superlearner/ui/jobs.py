@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from superlearner.emulator import Emulator
 from superlearner.ensemble.stacking import Progress
 
 IDLE_SECONDS = 600
+FAULT = "Training stopped on a fault in Superlearner itself. The details are in its terminal window."
 KEPT = "Finished fits are kept, so Train carries on from there."
 
 
@@ -113,8 +115,10 @@ class JobQueue:
         self._jobs.remove(job)
         try:
             job.on_end(emulator)
-        finally:
-            job.request, job.message, job.state = {}, message, state
+        except Exception:  # one visitor's result must not stop the queue for everyone
+            traceback.print_exc()
+            state, message = "failed", FAULT
+        job.request, job.message, job.state = {}, message, state
 
     def _stop_trainer(self) -> None:
         """Its workers watch it, and end with it."""

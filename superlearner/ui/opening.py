@@ -33,7 +33,7 @@ def uploader(label: str, add: bool = False) -> None:
         visitor = workspace.current()
         files = [Upload(file.name, file.getvalue()) for file in st.session_state[key]]
         if files:
-            _ask_to_open([*visitor.uploads, *files] if add else files, visitor.reading if add else {})
+            _ask_to_open([*visitor.uploads, *files] if add else files, visitor.reading if add else {}, inherit=add)
 
     advice = "Choose several files to stack runs, or to pair a file of inputs with a file of outputs."
     st.file_uploader(label, accept_multiple_files=True, key=key, on_change=receive, help=f"{FORMS}. {advice}")
@@ -43,9 +43,9 @@ def open_chosen_files() -> None:
     """Read what was chosen. Until that succeeds, whatever was open stays open."""
     if "opening" not in st.session_state:
         return
-    files, options = st.session_state["opening"]
+    files, options, inherit = st.session_state["opening"]
     visitor, source = workspace.current(), {"files": [file.name for file in files], "options": options}
-    saved = [file for file in files if is_emulator(file.name)]
+    saved = [file for file in files if is_emulator(file.name, io.BytesIO(file.data))]
     try:
         if question := st.session_state.get("ambiguity"):
             raise question
@@ -55,12 +55,12 @@ def open_chosen_files() -> None:
             if saved:
                 content = io.BytesIO(saved[0].data)
                 content.name = saved[0].name
-            visitor.open(load(content) if saved else read_table(list(files), **options), source)
+            visitor.open(load(content) if saved else read_table(list(files), **options), source, inherit)
         visitor.uploads, visitor.reading = ([], {}) if saved else (files, options)
     except AmbiguityError as error:
         st.session_state["ambiguity"] = error
         if answer := settle_ambiguity(error, f"settle-{uploads_so_far()}"):
-            _ask_to_open(files, options | answer)
+            _ask_to_open(files, options | answer, inherit)
             st.rerun()
         return
     except InputError as error:
@@ -75,21 +75,23 @@ def reading_options() -> None:
         st.form(f"reading-{visitor.state.table_id}", border=False),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        options: dict[str, Any] = {}
-        if len(sheets := visitor.memo(("sheets",), lambda: sheet_names(visitor.uploads[0]))) > 1:
-            options["sheet"] = st.multiselect("Sheets", sheets) or None
-        options["header"] = _HEADERS[st.selectbox("Column names", list(_HEADERS))]
-        line = st.number_input("…or their line number", 1, None, None)
-        options["decimal"] = _DECIMALS[st.selectbox("Decimal mark", list(_DECIMALS))]
-        options["encoding"] = st.text_input("Text encoding", placeholder="such as shift_jis") or None
+        options, header = dict(visitor.reading), visitor.reading.get("header")
+        if len(sheets := visitor.table_memo("sheets", lambda: sheet_names(visitor.uploads[0]))) > 1:
+            chosen = options.get("sheet") or []
+            chosen = [chosen] if isinstance(chosen, str) else chosen
+            options["sheet"] = st.multiselect("Sheets", sheets, [each for each in chosen if each in sheets]) or None
+        by_line = not isinstance(header, bool | None)
+        options["header"] = _pick("Column names", _HEADERS, None if by_line else header)
+        options["header"] = st.number_input("…or their line", 1, None, header if by_line else None) or options["header"]
+        options["decimal"] = _pick("Decimal mark", _DECIMALS, options.get("decimal"))
+        options["encoding"] = st.text_input("Text encoding", options.get("encoding"), placeholder="automatic") or None
         if st.form_submit_button("Read again"):
-            chosen = {
-                name: value
-                for name, value in (options | ({"header": line} if line else {})).items()
-                if value is not None
-            }
-            _ask_to_open(visitor.uploads, visitor.reading | chosen)
+            _ask_to_open(visitor.uploads, {name: value for name, value in options.items() if value is not None}, True)
             st.rerun()
+
+
+def _pick(label: str, choices: dict[str, Any], current: Any) -> Any:
+    return choices[st.selectbox(label, list(choices), list(choices.values()).index(current))]
 
 
 def recent_work() -> None:
@@ -115,5 +117,5 @@ def recent_work() -> None:
                     )
 
 
-def _ask_to_open(files: list[Upload], options: dict[str, Any]) -> None:
-    st.session_state.update(opening=(files, options), ambiguity=None, uploads=uploads_so_far() + 1)
+def _ask_to_open(files: list[Upload], options: dict[str, Any], inherit: bool) -> None:
+    st.session_state.update(opening=(files, options, inherit), ambiguity=None, uploads=uploads_so_far() + 1)

@@ -16,6 +16,7 @@ ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.par
 class Options:
     opened: Table | Emulator | None = None  # what each visitor starts with
     source: dict[str, Any] = field(default_factory=dict)  # the file that it came from, and how that was read
+    origin: str = ""  # tells that file, as it is now, from any other
     key: str | None = None  # set when the server is shared
     view_only: bool = False
     open_browser: bool = False

@@ -14,6 +14,7 @@ import psutil
 from superlearner.emulator import retrain
 from superlearner.ensemble.stacking import Progress
 from superlearner.errors import InputError
+from superlearner.ui.jobs import FAULT
 
 REPORT_SECONDS = 0.2
 
@@ -57,7 +58,7 @@ def main() -> None:
             )
         except Exception:
             traceback.print_exc(file=sys.stderr)
-            send("Training stopped on a fault in Superlearner itself. The details are in its terminal window.")
+            send(FAULT)
 
 
 if __name__ == "__main__":

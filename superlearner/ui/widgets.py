@@ -141,15 +141,24 @@ def bound(store: MutableMapping[str, Any], name: str, scope: str = "") -> dict[s
 
 
 def controlled(key: str, value: Any, change: Callable[[Any], object]) -> dict[str, Any]:
-    """Arguments for a widget that shows `value` and reports each change, after which the work is saved."""
+    """Arguments for a widget that shows `value` and reports each change."""
+    st.session_state[key] = value  # every time, or a widget that a page switch remounts shows its default
+    return {"key": key, "on_change": reporter(key, change)}
+
+
+def reporter(key: str, change: Callable[[Any], object]) -> Callable[[], None]:
+    """A callback that passes on a widget's value and saves the work, unless another tab has opened other work since."""
+    drawn_for = workspace.current().work
 
     def on_change() -> None:
-        change(st.session_state[key])
-        workspace.current().keep_view()
+        visitor = workspace.current()
+        if visitor.work is not None and visitor.work is drawn_for:
+            change(st.session_state[key])
+            visitor.keep_view()
+        else:
+            visitor.notice = "This page was out of date, so that change was not made. It now shows what is open."
 
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": on_change}
+    return on_change
 
 
 def show_chart(

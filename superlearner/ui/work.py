@@ -5,6 +5,7 @@ import secrets
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
@@ -27,6 +28,8 @@ class State:
     name: str
     rows: int
     draft: dict[str, Any]  # the recipe as it stands on the pages, in its JSON form
+    chosen_roles: dict[str, str] = field(default_factory=dict)  # those that the user set
+    origin: str = ""
     labels: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     source: dict[str, Any] = field(default_factory=dict)
@@ -59,7 +62,7 @@ class Work:
     @classmethod
     def from_emulator(cls, folder: Path | None, emulator: Emulator, name: str) -> "Work":
         table = Table(emulator.frame, units=emulator.units, name=emulator.name or name)
-        kept = {key: dict(getattr(emulator, key)) for key in ("labels", "units", "source", "ranges", "scenarios")}
+        kept = {key: deepcopy(getattr(emulator, key)) for key in ("labels", "units", "source", "ranges", "scenarios")}
         state = State(table.name, len(table.frame), emulator.recipe.to_dict(), **kept)  # type: ignore[arg-type]
         state.emulator_id = state.trained_table_id = state.table_id
         test = None if emulator.test_frame is None else Table(emulator.test_frame, name="the saved test table")
@@ -83,6 +86,27 @@ class Work:
         work.apply_labels()
         return work
 
+    def set_role(self, column: str, role: str) -> None:
+        draft = self.state.draft
+        for each in ("input", "output"):
+            chosen = {*draft[f"{each}s"], column} - ({column} if role != each else set())
+            draft[f"{each}s"] = [name for name in self.table.frame.columns if name in chosen]
+        for each in ("group", "weight"):
+            draft[each] = column if role == each else None if draft[each] == column else draft[each]
+        if role != "output":
+            draft["limits"].pop(column, None)
+        self.state.chosen_roles[column] = role
+
+    def inherit(self, earlier: "Work") -> None:
+        """Take over the choices made on another reading of the same files, for the columns that are still there."""
+        state, old, columns = self.state, deepcopy(earlier.state), set(self.table.frame.columns)
+        for column in old.chosen_roles.keys() & columns:
+            self.set_role(column, old.chosen_roles[column])
+        state.draft = old.draft | {name: state.draft[name] for name in ("outputs", "inputs", "group", "weight")}
+        for name, present in (("limits", state.draft["outputs"]), ("keep", columns)):
+            state.draft[name] = {column: each for column, each in old.draft[name].items() if column in present}
+        state.labels, state.units, self.test = old.labels, state.units | old.units, earlier.test
+
     def recipe(self) -> Recipe:
         return Recipe(**self.state.draft)
 
@@ -90,9 +114,11 @@ class Work:
     def out_of_date(self) -> bool:
         if self.emulator is None:
             return False
-        return self.state.table_id != self.state.trained_table_id or _effective(self.state.draft) != _effective(
-            self.emulator.recipe.to_dict()
-        )
+        try:
+            changed = _unordered(self.recipe()) != _unordered(self.emulator.recipe)
+        except InputError:
+            return True
+        return changed or self.state.table_id != self.state.trained_table_id
 
     def apply_labels(self) -> None:
         if self.emulator is not None:
@@ -136,7 +162,6 @@ def read_state(folder: Path) -> State:
     return State(**json.loads((folder / STATE).read_bytes()))
 
 
-def _effective(draft: dict[str, Any]) -> str:
-    """A recipe, but for the order of its lists, which ticking and unticking changes."""
-    unordered = {name: sorted(map(json.dumps, draft[name])) for name in ("outputs", "inputs", "add", "skip")}
-    return json.dumps(draft | unordered, sort_keys=True)
+def _unordered(recipe: Recipe) -> dict[str, Any]:
+    """Ticking and unticking changes the order of a recipe's lists, and nothing that matters."""
+    return vars(recipe) | {name: set(getattr(recipe, name) or ()) for name in ("outputs", "inputs", "add", "skip")}

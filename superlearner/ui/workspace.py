@@ -101,12 +101,18 @@ class Workspace:
         if self.work:
             self.work.save_state()
 
-    def open(self, opened: Table | Emulator, source: dict[str, Any]) -> None:
+    def set_role(self, column: str, role: str) -> None:
+        assert self.work is not None
+        self.work.set_role(column, role)
+
+    def open(self, opened: Table | Emulator, source: dict[str, Any], inherit: bool = False) -> None:
         folder = None if self.view_only else self.folder / secrets.token_hex(6)
         if isinstance(opened, Table):
             work = Work.from_table(folder, opened, source)
         else:
             work = Work.from_emulator(folder, opened if self.view_only else replace(opened), source["files"][0])
+        if inherit and self.work:
+            work.inherit(self.work)
         work.save_tables()
         work.save_emulator()
         work.save_state()
@@ -210,11 +216,18 @@ class Workspace:
 
     def resume(self, first_visit: bool) -> None:
         """Open what the server was started on, or what this visitor last had open."""
-        if OPTIONS.opened is not None and (first_visit or self.view_only):
-            self.open(OPTIONS.opened, OPTIONS.source)
+        if OPTIONS.opened is None or not (first_visit or self.view_only):
+            with suppress(OSError, InputError):
+                self.reopen(self.folder / self._pointer.read_text("ascii"))
             return
-        with suppress(OSError, InputError):
-            self.reopen(self.folder / self._pointer.read_text("ascii"))
+        for folder, state in [] if self.view_only else self.recent():
+            if state.origin == OPTIONS.origin:
+                with suppress(InputError):
+                    self.reopen(folder)
+                    return
+        self.open(OPTIONS.opened, OPTIONS.source)
+        self.state.origin = OPTIONS.origin
+        self.keep_view()
 
     def _adopt(self, work: Work, emulator: Emulator, table_id: str) -> None:
         state, space = work.state, emulator.space

@@ -105,7 +105,7 @@ def test_bad_ambiguous_and_paired_files(server, page, tmp_path):
     (tmp_path / "marks.txt").write_text("a\tb\n1,234\t5\n2,345\t6\n7,125\t9\n")
     page.goto(server.url)
     upload(page, tmp_path / "inputs.csv", tmp_path / "outputs.csv")
-    expect(page.get_by_text("4 rows have -999 in every output")).to_be_visible()
+    expect(page.get_by_text("Every output is -999 in 4 rows")).to_be_visible()
     press(page, "Leave them out")
     expect(page.get_by_text("left out as failed runs")).to_be_visible()
     upload(page, tmp_path / "picture.csv")

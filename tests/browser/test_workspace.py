@@ -49,3 +49,27 @@ def test_a_damaged_emulator_does_not_take_its_table_with_it(visitor):
     workspace._WORKSPACES.clear()
     assert workspace.current().emulator is None
     assert workspace.current().table.frame.equals(smooth())
+
+
+def test_a_draft_never_changes_the_emulator_that_it_came_from(visitor):
+    emulator = train(smooth(), "y", candidates=["linear"], limits={"y": (-5, 5)}, n_jobs=1)
+    visitor.open(emulator, {"files": ["runs.emulator"]})
+    visitor.state.draft["limits"]["y"] = [-5, 5]
+    assert not visitor.work.out_of_date
+    visitor.state.draft["limits"]["y"][1] = 777
+    assert visitor.work.out_of_date
+    assert emulator.recipe.limits == {"y": (-5, 5)}
+
+
+def test_choices_carry_over_when_a_file_is_added(visitor):
+    visitor.open(Table(smooth().drop(columns="y")), {})
+    visitor.set_role("a", "ignored")
+    visitor.state.draft["seed"], visitor.state.labels["b"] = 5, "Breadth"
+    visitor.open(Table(smooth(), paired_outputs=["y"]), {}, inherit=True)
+    recipe = visitor.work.recipe()
+    assert (recipe.inputs, recipe.outputs, recipe.seed, visitor.state.labels) == (
+        ("b", "c"),
+        ("y",),
+        5,
+        {"b": "Breadth"},
+    )

@@ -138,3 +138,10 @@ def test_a_likely_further_output_among_unnamed_inputs_is_pointed_out():
     with pytest.warns(UserWarning, match="'height', which may be outputs"):
         emulator = train(frame, "weight_kg", candidates=["linear"], n_jobs=1)
     assert "flatters" in str(verdict(emulator, "weight_kg"))
+
+
+def test_a_group_column_does_not_split_replicates_unannounced():
+    frame = replicated(60, 10).assign(pair=np.arange(600) // 5, batch=np.arange(600) % 10)
+    options = {"inputs": list("abcd"), "candidates": ["random_forest"], "n_jobs": 1}
+    assert train(frame, "y", group="pair", **options).model().r2 < 0.2
+    assert "those settings only" in str(verdict(train(frame, "y", group="batch", **options), "y"))

@@ -152,6 +152,7 @@ def test_distance_from_the_runs_and_dependence():
     ("frame", "options", "message"),
     [
         (smooth().assign(y=3.5), {}, "'y' is constant"),
+        (smooth().assign(y=np.r_[1e300, np.arange(79)]), {}, "1e.300"),
         (smooth(9), {}, "9 rows"),
         (smooth(), {"outputs": "Y2"}, "no column 'Y2'"),
         (smooth(), {"inputs": ["a", "y"]}, "both an input and an output"),
@@ -168,3 +169,19 @@ def test_distance_from_the_runs_and_dependence():
 def test_mistakes_are_named(frame, options, message):
     with pytest.raises(InputError, match=message):
         train(frame, **{"outputs": "y", "n_jobs": 1} | options)
+
+
+def test_a_raw_frame_predicts_as_it_was_read_for_training():
+    frame = smooth().assign(switch=["yes", "no"] * 40, share=[f"{k}%" for k in range(80)])
+    frame["share"] = frame["share"].sample(frac=1, random_state=0).to_numpy()
+    emulator = train(frame, "y", ["a", "b", "switch", "share"], **CHEAP)
+    assert emulator.predict(frame).equals(emulator.predict(emulator.frame))
+    assert len(train(frame, "y", ["a", "b"], keep={"switch": "yes"}, **CHEAP).model().rows) == 40
+
+
+def test_filters_apply_before_an_outputs_kind_is_decided_and_to_the_test_table():
+    frame = smooth(120).assign(y=lambda rows: np.where(rows["c"] > 0.9, -1, rows["a"] > 0.5))
+    emulator = train(frame, "y", list("abc"), failed_value=-1, test=frame[:50], **CHEAP)
+    assert emulator.model().binary
+    assert emulator.checks["rows"].item() == (frame["y"][:50] >= 0).sum()
+    assert train(smooth().assign(y=list("pqrs") * 20), "y", keep={"y": ["p", "q"]}, **CHEAP).model().binary

@@ -4,13 +4,14 @@ import statsmodels.api as sm
 from samples import smooth
 from scipy.optimize import nnls
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.inspection import partial_dependence
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -128,3 +129,14 @@ def test_missing_data_is_refused():
     for features, outcome in ((np.where(X > 0.99, np.nan, X), Y), (X, np.where(Y > 1, np.nan, Y))):
         with pytest.raises(InputError, match="Missing data"):
             learner().fit(features, outcome)
+
+
+def test_a_pipeline_picks_and_encodes_columns_by_name():
+    frame = FRAME[["a"]].assign(side=np.where(FRAME["b"] > 0.5, "high", "low"))
+    pipeline = make_pipeline(
+        make_column_transformer((OneHotEncoder(), ["side"]), remainder="passthrough"), LinearRegression()
+    )
+    model = SuperLearner([pipeline], ["pipeline"]).fit(frame, Y)
+    assert model.predict(frame) == pytest.approx(pipeline.fit(frame, Y).predict(frame))
+    with pytest.raises(InputError, match="'side' is not numeric"):
+        learner().fit(frame, Y)

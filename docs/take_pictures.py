@@ -1,0 +1,29 @@
+"""Retake the manual's screenshots from the example: python docs/take_pictures.py [light|dark] [FOLDER]"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parent / "tests"))
+
+import dashboard  # noqa: E402
+
+
+def main(scheme: str = "light", folder: str | Path = HERE / "pictures") -> None:
+    with tempfile.TemporaryDirectory() as home, dashboard.Server(home) as server, sync_playwright() as playwright:
+        page = dashboard.new_page(dashboard.launch(playwright), color_scheme=scheme)
+        page.goto(f"{server.url}/train")
+        dashboard.press(page, "Try the example")
+        expect(page.get_by_text("Trained in")).to_be_visible()
+        for title in ("Data", "Train", "Scores", "Effects", "What if", "Sensitivity", "Search", "Share"):
+            dashboard.go(page, title)
+            page.mouse.move(900, 20)
+            page.wait_for_timeout(2500)
+            page.screenshot(path=Path(folder) / f"{title.lower().replace(' ', '-')}.png")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
