@@ -103,7 +103,7 @@ class Kernel(Form):
             p, q = rows[start:stop, None] - middle, centres - middle
             by_centre = layers("gaussian", (moves - q[:, None]) ** 2, count)
             by_centre *= self.coefficients[:, None]
-            for part in blocks(stop - start, len(centres), cells=1 << 17):
+            for part in blocks(stop - start, len(centres), cells=1 << 15):  # all layers then stay in the cache
                 by_row = layers("gaussian", across[start:stop][part] + p[part] * (p[part] - 2 * q), count)
                 curves = (by_row @ by_centre) * layers("gaussian", 2 * p[part] * moves, count)
                 result[start:stop][part] = np.tensordot(self.weights, curves, 1)
