@@ -225,6 +225,14 @@ _CANDIDATES = (
         centres=1200,
     ),
     _process(
+        "gp_plain",
+        "Plain GP",
+        "A Gaussian process with no warps: the steadiest on small, noisy tables.",
+        components=1,
+        warps="none",
+        effort=0.7,
+    ),
+    _process(
         "gp_matern",
         "Matérn GP",
         "The textbook Gaussian process: a Matérn 5/2 kernel with a length scale for each input.",

@@ -35,6 +35,7 @@ def _recommended(shape: Shape) -> Preset:
         (Choice("gp"), True),
         (Choice("gp_rotated"), not huge),
         (Choice("gp_light"), rows < 300),
+        (Choice("gp_plain"), rows < 2000),
         (Choice("deep_network", {"effort": 0.65} if huge else {}), rows >= 2000),
     )
     return Preset(choices, "convex", 10 if rows < 200 else 5 if rows < 2500 else 2 if huge else 3)
