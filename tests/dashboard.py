@@ -12,7 +12,7 @@ import psutil
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[1]
-PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 120_000))
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
 expect.set_options(timeout=PATIENCE_MS)
 
 

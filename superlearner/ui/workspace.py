@@ -220,13 +220,14 @@ class Workspace:
             with suppress(OSError, InputError):
                 self.reopen(self.folder / self._pointer.read_text("ascii"))
             return
+        origin = f"{self._pointer.name} {OPTIONS.origin}"  # this visitor's copy of that file
         for folder, state in [] if self.view_only else self.recent():
-            if state.origin == OPTIONS.origin:
+            if state.origin == origin:
                 with suppress(InputError):
                     self.reopen(folder)
                     return
         self.open(OPTIONS.opened, OPTIONS.source)
-        self.state.origin = OPTIONS.origin
+        self.state.origin = origin
         self.keep_view()
 
     def _adopt(self, work: Work, emulator: Emulator, table_id: str) -> None:

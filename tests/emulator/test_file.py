@@ -58,7 +58,7 @@ def test_everything_is_restored(emulator, tmp_path):
 
 
 def test_the_version_1_file_opens_and_predicts_the_same():
-    """It holds every candidate, and each kind of meta-learner. Never regenerate it: it stands for users' files."""
+    """It holds every candidate, and meta-learners with and without weights. Never regenerate it."""
     folder = Path(__file__).parent
     opened = load(folder / "version-1.emulator")
     expected = pd.read_csv(folder / "version-1.csv")
