@@ -15,6 +15,7 @@ from superlearner.ui.text import literal
 from superlearner.ui.widgets import bound, controlled, first_step, input_errors, page_header, show_chart, upload_table
 
 visitor = workspace.current()
+training = visitor.training  # read once, since it may end while the page is being drawn
 page_header("Train", "Which candidates, and which meta-learner?")
 if visitor.work is None:
     first_step()
@@ -101,7 +102,7 @@ with controls:
             type="primary",
             icon=":material/play_arrow:",
             width="stretch",
-            disabled=visitor.training or not shapes,
+            disabled=training or not shapes,
         ):
             visitor.train()
             st.rerun()
@@ -115,7 +116,7 @@ with controls:
         ticks.own_candidate_form()
 
 with board_column:
-    if visitor.training:
+    if training:
         job_panel()
     elif shapes:
         results()

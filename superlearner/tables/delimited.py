@@ -86,19 +86,25 @@ def _split(data: bytes, separator: str, width: int) -> Grid:
         ragged[row.number] = cells[:width] if cells[width : width + 1] == ["#"] and cells[0] != "#" else cells
         return "skip"
 
-    names = [str(j) for j in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
+    def parse(threads: bool) -> pa.Table:
+        names = [str(j) for j in range(width)]
+        return pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=BLOCK_BYTES),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
                 newlines_in_values=b'"' in data,
                 ignore_empty_lines=False,
-                invalid_row_handler=keep_ragged,
+                invalid_row_handler=None if threads else keep_ragged,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
+
+    try:
+        try:
+            table = parse(threads=len(data) > BLOCK_BYTES)
+        except pa.ArrowInvalid:  # a ragged line, whose number Arrow knows only on one thread
+            table = parse(threads=False)
     except pa.ArrowInvalid:
         raise InputError(
             f"It has damaged text, a line of megabytes, or a quotation mark that never closes. {NOT_A_TABLE}"
