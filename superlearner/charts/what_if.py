@@ -234,7 +234,7 @@ def _row(
         band | {"mode": "none", "fill": "toself", "fillcolor": translucent(CURVE_COLOUR, 0.2)},
         crosshairs | {"mode": "lines", "line": {"color": translucent(POINT_COLOUR, 0.45), "width": 1}},
         curves | {"mode": "lines", "line": {"color": CURVE_COLOUR, "width": 2.5}},
-        levels | {"mode": "markers", "marker": {"color": CURVE_COLOUR, "size": 7}},
+        *([levels | {"mode": "markers", "marker": {"color": CURVE_COLOUR, "size": 7}}] if on_level.any() else []),
         {"x": now, "y": np.full(len(now), response.predicted), "mode": "markers", "marker": point},
     ]
 

@@ -19,6 +19,7 @@ from starlette.middleware import Middleware
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
+from superlearner.ensemble.fits import one_thread
 from superlearner.ui.gate import Gate
 from superlearner.ui.jobs import QUEUE
 from superlearner.ui.site import OPTIONS, ROOT
@@ -86,14 +87,15 @@ def _announce() -> None:
 
 
 def _warm_up() -> None:
+    one_thread()  # for good: idle BLAS threads spin, and take from the browser the core that it draws with
     if not OPTIONS.view_only:
         QUEUE.warm_up()
     import_module("superlearner.charts.style").new_figure().add_scatter().add_bar()
-    # Streamlit collects garbage after every rerun. Freezing the libraries' objects makes that three times quicker.
-    gc.freeze()
+    gc.freeze()  # the libraries' objects never become garbage, so no collection need visit them
 
 
 async def _tidy() -> None:
     while True:
         await asyncio.sleep(TIDY_SECONDS)
         release_idle()
+        gc.collect()
