@@ -27,7 +27,7 @@ def move(page: Page, count: int) -> float:
     """Seconds from a key press on the first slider to the redrawn chart."""
     chart = page.locator(".live[data-drawn]").first
     before, started = chart.get_attribute("data-drawn"), time.perf_counter()
-    page.get_by_role("slider").first.press("ArrowRight" if count // 40 % 2 == 0 else "ArrowLeft")
+    page.get_by_role("slider").first.press("ArrowRight" if count // 10 % 2 == 0 else "ArrowLeft")
     page.wait_for_function("before => document.querySelector('.live').dataset.drawn !== before", arg=before)
     return time.perf_counter() - started
 
@@ -71,7 +71,8 @@ def main() -> None:
             for page in [trainer, *explorers[2:]]:
                 page.context.close()
             for count in range(MOVES):
-                move(explorers[count % 2], count // 2)
+                on_effects = count % 5 == 0  # the other four moves in five are on What if
+                move(explorers[0 if on_effects else 1], count // 5 if on_effects else count - count // 5)
                 if (count + 1) % (MOVES // 10) == 0:
                     memory = psutil.Process(server.process.pid).memory_info().rss
                     print(f"{count + 1} moves: server memory {memory / 1e6:.0f} MB", flush=True)

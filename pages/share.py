@@ -56,7 +56,7 @@ with report:
         type="primary",
         icon=":material/description:",
     )
-    st.caption("It takes a second or two for each output.")
+    st.caption("It takes a few seconds for each output.")
 with keep:
     st.subheader("Keep the emulator", anchor=False)
     st.markdown(

@@ -18,14 +18,13 @@ def board_table(rows: list[dict[str, Any]] | pd.DataFrame) -> pd.DataFrame:
     """A row per candidate, best first. `error` is its RMSE over that of guessing the mean, averaged over outputs."""
     scores = pd.DataFrame(rows)
     scores = scores.assign(r2=scores["r2"].astype(float).where(scores["status"] != "failed"))
-    scores = scores.assign(error=np.sqrt(np.maximum(1 - scores["r2"], 0)))
     board = scores.groupby("candidate", sort=False).agg(
         label=("label", "first"),
-        error=("error", "mean"),
         r2=("r2", "mean"),
         outputs=("r2", "count"),
         status=("status", lambda each: next(s for s in ("running", "partial", "ok", "failed") if s in set(each))),
     )
+    board["error"] = np.sqrt(np.maximum(1 - board["r2"], 0))
     return board.sort_values("error", kind="stable").reset_index().assign(of=scores["output"].nunique())
 
 

@@ -1,6 +1,7 @@
 """How an emulator was made: as a paragraph for a paper, and as a script that makes it again."""
 
 import hashlib
+import math
 from typing import Any
 
 import pandas as pd
@@ -89,11 +90,8 @@ def _procedure(emulator: Emulator, model: OutputModel) -> str:
         meta = f"'{model.meta}' ({about[0].lower()}{about[1:]})"
     folds = ensemble_scores(emulator, model.name)["folds"]
     low, high = model.limits
-    held = (
-        ""
-        if model.binary or (low, high) == (float("-inf"), float("inf"))
-        else f" Predictions were held within [{low:g}, {high:g}]."
-    )
+    ends = [f"{words} {end:g}" for words, end in (("at least", low), ("at most", high)) if math.isfinite(end)]
+    held = f" Predictions were held to {' and '.join(ends)}." if ends and not model.binary else ""
     return (
         f"the candidates were {_joined(candidates)}, cross-validated on the same {folds} shuffled"
         f"{', stratified' * model.binary} folds with {'log loss' if model.binary else 'squared error'} as the loss, "
