@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import joblib
@@ -59,7 +59,9 @@ class Workers(ExitStack):
             with joblib.parallel_config("dask", client=self.enter_context(_connect(self.dask)), scatter=shared):
                 return joblib.Parallel(-1, **options)
         # With no memory mapping, a full disk cannot stop a training, and no table is left in a shared folder.
-        with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_end_with_parent):
+        with joblib.parallel_config(
+            "loky", inner_max_num_threads=1, initializer=_end_with_parent, initargs=(os.getpid(),)
+        ):
             return joblib.Parallel(self.n_jobs, max_nbytes=None, **options)
 
 
@@ -78,13 +80,14 @@ def _connect(address: str) -> Any:
         raise InputError(f"No Dask scheduler answers at {address}. Check the address, and that it runs.") from error
 
 
-def _end_with_parent() -> None:
-    """A worker would otherwise outlive a parent that is killed."""
-    parent = psutil.Process(os.getppid())
+def _end_with_parent(pid: int) -> None:
+    """A worker would otherwise outlive a parent that is killed, which may happen before the worker has started."""
 
     def watch() -> None:
-        while parent.is_running() and os.getppid() == parent.pid:
-            time.sleep(0.2)
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(pid)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
