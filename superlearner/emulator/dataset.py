@@ -23,6 +23,7 @@ from superlearner.tables import (
     rows_within,
     setting_ids,
 )
+from superlearner.tables.wording import counted
 
 MIN_ROWS = 10
 MIN_SETTINGS = 5
@@ -71,7 +72,9 @@ def prepare(frame: pd.DataFrame, recipe: Recipe) -> Dataset:
         y = outcome.encode(used[outcome.name])
         present = np.isfinite(y)
         if missing := np.count_nonzero(~present):
-            notes.append(f"{_rows(missing)} with no finite value of '{outcome.name}' left out for that output.")
+            notes.append(
+                f"{counted(int(missing), 'row')} with no finite value of '{outcome.name}' left out for that output."
+            )
         _require_variation(outcome.name, y[present])
         limits = (0.0, 1.0) if outcome.binary else checked_limits(outcome.name, y[present], recipe.limits)
         rows = np.flatnonzero(present)
@@ -136,9 +139,13 @@ def _doubts_about_inputs(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
 def usable_rows(frame: pd.DataFrame, recipe: Recipe, notes: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
     kept = rows_within(frame, recipe.keep)
     if not kept.all():
-        notes.append(f"{_rows(np.count_nonzero(~kept))} left out by the filter on {', '.join(recipe.keep)}.")
+        notes.append(
+            f"{counted(int(np.count_nonzero(~kept)), 'row')} left out by the filter on {', '.join(recipe.keep)}."
+        )
     if (failed := kept & marked_as_failed(frame, recipe)).any():
-        notes.append(f"{_rows(np.count_nonzero(failed))} left out as failed (outputs of {recipe.failed_value:g}).")
+        notes.append(
+            f"{counted(int(np.count_nonzero(failed)), 'row')} left out as failed (outputs of {recipe.failed_value:g})."
+        )
         kept &= ~failed
     elif recipe.failed_value is None and (likely := failed_runs(frame, recipe.outputs)) and (kept & likely.rows).any():
         notes.append(f"{likely} They were trained on like any other.")
@@ -149,7 +156,7 @@ def usable_rows(frame: pd.DataFrame, recipe: Recipe, notes: list[str]) -> tuple[
             value = frame[recipe.weight].iloc[bad[0]]
             raise InputError(f"The weight '{recipe.weight}' is '{value}' in row {bad[0] + 1}. It must be 0 or more.")
         if (zero := kept & (weight == 0)).any():
-            notes.append(f"{_rows(np.count_nonzero(zero))} with a weight of zero left out.")
+            notes.append(f"{counted(int(np.count_nonzero(zero)), 'row')} with a weight of zero left out.")
             kept &= ~zero
     if kept.sum() < MIN_ROWS:
         raise InputError(f"Only {kept.sum()} rows are left, and training needs {MIN_ROWS}. {' '.join(notes)}")
@@ -173,7 +180,7 @@ def _gap_notes(space: Space, coded: np.ndarray) -> list[str]:
         if gaps:
             middle = "commonest value" if each.levels else "median"
             filling = "counted as none of its labels" if width > 1 else f"filled with the {middle} of the training rows"
-            notes.append(f"Input '{each.name}' is missing in {_rows(gaps)}. Its gaps are {filling}.")
+            notes.append(f"Input '{each.name}' is missing in {counted(int(gaps), 'row')}. Its gaps are {filling}.")
     return notes
 
 
@@ -237,7 +244,3 @@ def _require_variation(name: str, y: np.ndarray, where: str = "") -> None:
         raise InputError(
             f"'{name}' reaches {size:g}, outside 1e-100 to 1e100. Change its unit, or filter that row out."
         )
-
-
-def _rows(count: int | np.integer) -> str:
-    return f"{count:,} row{'s' * int(count != 1)}"
