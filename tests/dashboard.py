@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[1]
@@ -87,11 +88,19 @@ def press(page, name):
 def choose(page, label, option):
     """Pick an option of a select box."""
     box = page.get_by_role("combobox", name=label).first
-    box.hover()  # a list closes when the page scrolls, so any scrolling comes first
-    settle(page)
-    box.click()
-    box.fill(option)
-    page.get_by_role("option", name=option).first.click()
+    for last_try in (False, False, False, True):  # a list closes if the page scrolls or shifts while it is open
+        box.hover()
+        settle(page)
+        box.click()
+        box.fill("")
+        box.fill(option)
+        try:
+            page.get_by_role("option", name=option).first.click(timeout=PATIENCE_MS if last_try else 5000)
+            break
+        except PlaywrightTimeout:
+            if last_try:
+                raise
+            page.keyboard.press("Escape")
     page.keyboard.press("Escape")
     settle(page)
 
