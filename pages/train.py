@@ -29,9 +29,9 @@ if draft.in_doubt:
     st.stop()
 
 
-def survey(table: Table, recipe: Recipe) -> tuple[list[Shape], list[Note]]:
+def looked_over(table: Table, recipe: Recipe) -> tuple[list[Shape], list[Note]]:
     data = prepare(table.frame, recipe, table.paired_outputs, for_scores=False)
-    return [rows.shape(data.features.shape[1]) for rows in data.outputs.values()], data.notes
+    return [data.shape(rows) for rows in data.outputs.values()], data.notes
 
 
 def drafted(name: str) -> dict[str, Any]:
@@ -93,7 +93,7 @@ shapes: list[Shape] = []
 notes: list[Note] = []
 with board_column, input_errors():
     table, recipe = project.table, draft.data_recipe
-    shapes, notes = remembered(table, ("survey", repr(recipe)), lambda: survey(table, recipe))
+    shapes, notes = remembered(table, ("survey", repr(recipe)), lambda: looked_over(table, recipe))
 
 with controls:
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -34,11 +34,17 @@ def _recommended(shape: Shape) -> Preset:
         (Choice("lightgbm", {"trees": 150, "learning_rate": 0.12, "leaves": 63} if huge else {}), rows >= 200),
         (Choice("gp"), True),
         (Choice("gp_rotated"), not huge),
-        (Choice("gp_light"), rows < 300),
+        (Choice("gp_light"), rows < 300 or (shape.on_levels and not huge)),
         (Choice("gp_plain"), rows < 2000),
         (Choice("deep_network", {"effort": 0.65} if huge else {}), rows >= 2000),
     )
     return Preset(choices, "convex", 10 if rows < 200 else 5 if rows < 2500 else 2 if huge else 3)
+
+
+def for_failures(shape: Shape) -> Preset:
+    """What learns where runs fail, whichever candidates the results have."""
+    choices = _suited((Choice("lightgbm"), shape.rows >= 1000), (Choice("gp_light"), shape.rows < 10_000))
+    return Preset(choices, "convex", 5 if shape.rows < 2000 else 2)
 
 
 def _quick(shape: Shape) -> Preset:

@@ -23,6 +23,7 @@ class Shape:
     features: int
     loss: Loss = SQUARED_ERROR
     positive: bool = False
+    on_levels: bool = False  # whether some input was run at a few values, and can be set between them
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """An emulator: outputs by name, input ranges, intervals, and the .emulator file."""
 
-from superlearner.emulator.dataset import OutputRows, describe_input, prepare
+from superlearner.emulator.dataset import WILL_RUN, describe_input, prepare
 from superlearner.emulator.emulator import Covers, Emulator, column_title, load
 from superlearner.emulator.file import frame_from_array, frame_to_array, frame_to_parquet, is_emulator, to_archive
 from superlearner.emulator.neighbourhood import IDLE_SHARE, emphasis_of, place
@@ -9,6 +9,7 @@ from superlearner.emulator.outputs.number import Number
 from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.recipe import ENSEMBLE, MAX_FOLDS, MAX_SEED, Recipe
 from superlearner.emulator.refits import members_of, refitted
+from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.scoring import SecondTable, count_repeats
 from superlearner.emulator.space import Input, Ranges, Space
 from superlearner.emulator.trained import TrainedOutput

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.emulator.neighbourhood import place
-from superlearner.emulator.space import Input, Space
+from superlearner.emulator.space import Space
 from superlearner.notes import Note, Topic
 from superlearner.predictors import nearest
 from superlearner.tables import one_at_a_time
@@ -12,30 +12,51 @@ from superlearner.wording import listed
 
 SAMPLE = 500  # settings
 FEWEST_TO_TELL = 20
-COARSE = 4  # levels
+COARSE, MOST_LEVELS = 8, 40  # values of an input
 THINLY_COVERED = 1.7  # times as far from a run as in a design with independent inputs
+
+
+def levelled_inputs(space: Space, settings: np.ndarray) -> dict[int, np.ndarray]:
+    """By column, the values of each number that was run again and again at only a few, and can be set between them.
+
+    Whole numbers that skip no value count only in a grid of nothing else, where they may be codes for low and high.
+    """
+    numbers = {column: each for column, each in enumerate(space) if not (each.levels or each.fixed)}
+    values = {column: pd.Series(settings[:, column]).dropna().unique() for column in numbers}
+    few = [column for column in numbers if 2 <= len(values[column]) <= min(MOST_LEVELS, len(settings) / 2)]
+    only_grid = len(few) == len(numbers) > 1
+    skipping = [column for column in few if only_grid or numbers[column].skips_values(len(values[column]))]
+    return {column: np.sort(values[column]) for column in skipping}
+
+
+def is_one_at_a_time(space: Space, settings: np.ndarray) -> bool:
+    """Whether some inputs are never changed together. Columns of 0 and 1 that stand for one label are not meant."""
+    varied = pd.DataFrame(settings, columns=space.names).loc[:, [not each.fixed for each in space]]
+    apart = one_at_a_time(varied)
+    return len(apart) == varied.shape[1] or (varied[apart].nunique() > 2).sum() > 1
 
 
 def blind_spots(space: Space, settings: np.ndarray) -> list[Note]:
     """Caveats about these distinct settings."""
-    varied = pd.DataFrame(settings, columns=space.names).loc[:, [not each.fixed for each in space]]
-    texts = []
-    if len(one_at_a_time(varied)) == varied.shape[1]:
-        texts.append("No run changes two inputs together, so the score says nothing of settings that do.")
-    elif _is_thinly_covered(space, settings):
-        texts.append("The inputs go together, so the score holds near the runs only, and not all over their ranges.")
-    levels = varied.nunique()
-    if coarse := [name for name, count in levels.items() if count <= COARSE and _skips_values(space[name], count)]:
-        few = f"The runs have at most {levels[coarse].max()} values of {listed(coarse)}"
-        texts.append(f"{few}, so the score says little of the values between them.")
+    texts, levelled = [], levelled_inputs(space, settings)
+    if is_one_at_a_time(space, settings):
+        texts.append(
+            "The inputs were changed one at a time, so no run shows how they act together. The score and the "
+            "intervals allow for that, by an estimate."
+        )
+    elif is_thinly_covered(space, settings):
+        texts.append("The inputs go together, so the runs show little of the settings that lie far from them.")
+    if pairs := [space.names[column] for column, values in levelled.items() if len(values) == 2]:
+        texts.append(f"The runs have only two values of {listed(pairs)}, so none can show a bend between them.")
+    if coarse := {space.names[column]: len(values) for column, values in levelled.items() if 2 < len(values) <= COARSE}:
+        texts.append(
+            f"The runs have at most {max(coarse.values())} values of {listed(coarse)}. The error between them is an "
+            "estimate, which assumes that nothing happens faster than those values can show."
+        )
     return [Note(text, Topic.SPLIT, caveat=True) for text in texts]
 
 
-def _skips_values(each: Input, count: int) -> bool:
-    return each.kind == "number" or (each.kind == "whole" and count <= each.high - each.low)
-
-
-def _is_thinly_covered(space: Space, settings: np.ndarray) -> bool:
+def is_thinly_covered(space: Space, settings: np.ndarray) -> bool:
     if len(settings) < FEWEST_TO_TELL or len(space) < 2:
         return False
     rng = np.random.default_rng(0)

@@ -2,70 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from superlearner.candidates import Shape
-from superlearner.emulator.blind_spots import blind_spots
+from superlearner.emulator.blind_spots import blind_spots, levelled_inputs
 from superlearner.emulator.grouping.groups import Groups, output_groups, splittable, table_groups
+from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.outputs import kind_of
-from superlearner.emulator.outputs.base import Kind
+from superlearner.emulator.outputs.log_number import LogNumber, has_proportional_errors
+from superlearner.emulator.outputs.number import Number
+from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.recipe import Recipe
+from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.space import Input, Space
-from superlearner.emulator.usable import MIN_ROWS, NOTABLE_SHARE, usable_rows
-from superlearner.ensemble.fits import Problem
-from superlearner.ensemble.folds import assign_folds, take_share
+from superlearner.emulator.usable import MIN_ROWS, NOTABLE_SHARE, failed_settings, usable_rows
+from superlearner.emulator.wild import wild_runs
 from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
 from superlearner.tables import column_kind, default_inputs, failed_runs, require_columns, setting_ids
 from superlearner.wording import counted, listed
 
 MAX_LEVELS = 200
-
-
-@dataclass(frozen=True, eq=False)
-class OutputRows:
-    """The rows that one output learns from."""
-
-    kind: Kind
-    rows: np.ndarray  # positions in the table; the other arrays go with them
-    setting_ids: np.ndarray
-    observed: np.ndarray
-    weight: np.ndarray | None
-    group: np.ndarray  # the unit of every split: folds, test share, trial and learning curve
-    say: np.ndarray | None = None  # in a score, where rows do not all count alike
-
-    def subset(self, kept: np.ndarray) -> "OutputRows":
-        arrays = {name: array[kept] for name, array in vars(self).items() if isinstance(array, np.ndarray)}
-        return replace(self, kind=self.kind.learned_from(self.observed[kept]), **arrays)
-
-    @property
-    def score_weight(self) -> np.ndarray | None:
-        return self.weight if self.say is None else self.say * (1 if self.weight is None else self.weight)
-
-    def shape(self, features: int) -> Shape:
-        return self.problems()[0].shape(features)
-
-    def folds(self, count: int, seed: int) -> np.ndarray:
-        return assign_folds(self.observed, count, self.group, stratify=self.kind.loss.stratified, seed=seed)
-
-    def share(self, share: float, seed: int) -> np.ndarray:
-        return take_share(self.observed, share, self.group, stratify=self.kind.loss.stratified, seed=seed)
-
-    def problems(self, fold: np.ndarray | None = None) -> list[Problem]:
-        """One for each of its kind's targets. Without `fold` they cannot be cross-validated."""
-        rests = [] if fold is None else [self.observed[fold != k] for k in range(fold.max() + 1)]
-        by_fold = [self.kind.learned_from(rest).targets(rest) for rest in rests]
-        targets = self.kind.targets(self.observed)
-        fold_limits = [tuple(each[k][1] for each in by_fold) for k in range(len(targets))]
-        fold = np.zeros(len(self.rows), dtype=np.int16) if fold is None else fold
-        shared: dict[str, Any] = {"weight": self.weight, "score_weight": self.score_weight, "loss": self.kind.loss}
-        return [
-            Problem(self.kind.name, self.setting_ids, y, fold=fold, limits=limits, fold_limits=held_to, **shared)
-            for (y, limits), held_to in zip(targets, fold_limits, strict=True)
-        ]
+WILL_RUN = "will it run?"
+FEWEST_FAILED = 3  # settings, for where they lie to be learned
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +37,12 @@ class Dataset:
     features: np.ndarray  # the same, as candidates see them
     outputs: dict[str, OutputRows]
     notes: list[Note]
+    wild: dict[str, OutputRows]  # by output, the rows that were set aside as wild
+    will_run: OutputRows | None  # 1 for each run that worked and 0 for each that failed, if enough did
+
+    def shape(self, rows: OutputRows) -> Shape:
+        on_levels = bool(levelled_inputs(self.space, self.settings))
+        return replace(rows.shape(self.features.shape[1]), on_levels=on_levels)
 
 
 def prepare(frame: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for_scores: bool = True) -> Dataset:
@@ -89,24 +56,71 @@ def prepare(frame: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for
         text = f"The file marks {listed(results)} as a result. If it is not known before a run, the score flatters."
         notes.append(Note(text, Topic.INPUTS, caveat=True))
     used, weight = usable_rows(frame, recipe, notes)
-    kinds = [kind_of(name, used[name], recipe.limits.get(name)) for name in recipe.outputs]
+    kinds = [kind_of(name, used[name], recipe.limits.get(name), recipe.log.get(name, False)) for name in recipe.outputs]
     space = Space(tuple(describe_input(name, used[name]) for name in recipe.inputs or ()))
     if all(each.fixed for each in space):
         raise InputError(f"No input varies: {', '.join(space.names)}. Choose inputs that change from run to run.")
     coded = space.encode(used)
     notes += _gap_notes(space, coded) + _code_notes(used[list(space.names)])
-    ids, settings = _shuffled_settings(coded, recipe.seed)
-    shared = table_groups(used, space, settings, ids, recipe) if for_scores else Groups(ids, are_settings=True)
+    failed, failed_at = failed_settings(frame, recipe, space)
+    ids, settings = _shuffled_settings(np.vstack([coded, failed_at]), recipe.seed)
+    ids, failed_ids = np.split(ids, [len(coded)])
+    shared = _groups(used, space, settings, ids, recipe) if for_scores else Groups(ids, are_settings=True)
     notes += blind_spots(space, settings) if for_scores else []
-    outputs, splits = {}, {}
+    places, outputs, splits, wild = place(space, settings), {}, {}, {}
     for kind in kinds:
         rows = OutputRows(kind, used.index.to_numpy(), ids, kind.encode(used[kind.name]), weight, shared.ids)
-        rows = _with_values(rows, notes)
+        rows = _on_its_scale(_with_values(rows, notes), places, recipe)
+        if for_scores and (is_wild := _wild(rows, places, recipe)).any():
+            rows, wild[kind.name] = rows.subset(~is_wild), rows.subset(is_wild)
         groups = replace(shared, ids=rows.group)
         if for_scores:
-            groups = output_groups(groups, used.loc[rows.rows], space, settings, rows.setting_ids, rows.observed)
+            y = rows.kind.scaled(rows.observed)
+            groups = output_groups(groups, used.loc[rows.rows], space, settings, rows.setting_ids, y)
         outputs[kind.name], splits[kind.name] = _to_split(rows, groups, recipe)
-    return Dataset(recipe, space, settings, space.features(settings), outputs, notes + _by_output(splits))
+    will_run = None
+    if for_scores and len(np.unique(failed_ids)) >= FEWEST_FAILED and WILL_RUN not in frame:
+        worked = ~used.index.isin(failed) & used[list(recipe.outputs)].notna().any(axis=1).to_numpy()
+        runs = np.r_[used.index[worked], failed], np.r_[ids[worked], failed_ids]
+        will_run = _will_run(frame, space, settings, *runs, int(worked.sum()), recipe)
+    features = space.features(settings)
+    return Dataset(recipe, space, settings, features, outputs, notes + _by_output(splits), wild, will_run)
+
+
+def _groups(rows: pd.DataFrame, space: Space, settings: np.ndarray, ids: np.ndarray, recipe: Recipe) -> Groups:
+    present, index = np.unique(ids, return_inverse=True)
+    return table_groups(rows, space, settings[present], index, recipe)
+
+
+def _will_run(
+    frame: pd.DataFrame,
+    space: Space,
+    settings: np.ndarray,
+    rows: np.ndarray,
+    ids: np.ndarray,
+    worked: int,
+    recipe: Recipe,
+) -> OutputRows:
+    """The first of the `rows` are those that worked. A failed run may lack a group or a weight, so neither is used."""
+    plain = Recipe(seed=recipe.seed)
+    groups = splittable(_groups(frame.iloc[rows], space, settings, ids, plain), WILL_RUN, plain)
+    outcomes, order = (np.arange(len(rows)) < worked).astype(float), np.argsort(rows)
+    return OutputRows(YesNo(WILL_RUN), rows, ids, outcomes, None, groups.ids).subset(order)
+
+
+def _on_its_scale(rows: OutputRows, places: np.ndarray, recipe: Recipe) -> OutputRows:
+    name = rows.kind.name
+    if name in recipe.log or not has_proportional_errors(places, rows.setting_ids, rows.observed):
+        return rows
+    return replace(rows, kind=LogNumber.of(name, rows.observed, recipe.limits.get(name)))
+
+
+def _wild(rows: OutputRows, places: np.ndarray, recipe: Recipe) -> np.ndarray:
+    wild = np.zeros(len(rows.rows), dtype=bool)
+    if isinstance(rows.kind, Number) and not recipe.keep_wild:
+        order = np.random.default_rng(recipe.seed).permutation(np.lexsort([rows.observed, rows.setting_ids]))
+        wild[order] = wild_runs(places[rows.setting_ids[order]], rows.kind.scaled(rows.observed[order]))
+    return wild
 
 
 def _with_values(rows: OutputRows, notes: list[Note]) -> OutputRows:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import IO, Any, Literal, TypeAlias
 
@@ -15,7 +15,7 @@ from superlearner.emulator.neighbourhood import MAX_REFERENCE_RUNS, Neighbourhoo
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.space import Space
 from superlearner.emulator.trained import TrainedOutput
-from superlearner.emulator.usable import failures, without_failures
+from superlearner.emulator.usable import failed_settings
 from superlearner.ensemble.fits import fill_gaps, typical_values
 from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
@@ -25,6 +25,7 @@ from superlearner.wording import quoted, r2_text
 
 Settings: TypeAlias = pd.DataFrame | Table | Mapping[str, Any]
 Covers: TypeAlias = Literal["run", "mean"]
+TELLING_R2, RISKY = 0.05, 0.1
 
 
 @dataclass(eq=False, repr=False)
@@ -42,6 +43,8 @@ class Emulator:
     name: str = ""
     test_frame: pd.DataFrame | None = None
     source: dict[str, Any] = field(default_factory=dict)  # the `read_table` arguments that gave the table, if known
+    will_run: TrainedOutput | None = None  # the chance that a run gives a result, where enough runs did not
+    will_run_scores: pd.DataFrame | None = None
     # How it is shown. None of these changes a prediction.
     labels: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
@@ -90,6 +93,51 @@ class Emulator:
         if name is not None and name not in self.trained:
             raise InputError(f"'{name}' is not an output. The outputs are: {', '.join(self.trained)}.")
         return self.trained[self.outputs[0] if name is None else name]
+
+    @property
+    def explorable(self) -> list[str]:
+        """The outputs, and then "will it run?" if that was learned."""
+        return [*self.outputs, self.will_run.name] if self.will_run else self.outputs
+
+    def about(self, name: str) -> "Emulator":
+        """The emulator that has this explorable output. That of "will it run?" has no other."""
+        if not (self.will_run and name == self.will_run.name):
+            return self
+        for shown in ("labels", "units", "ranges", "shows_runs"):
+            setattr(self._of_failures, shown, getattr(self, shown))
+        return self._of_failures
+
+    @cached_property
+    def _of_failures(self) -> "Emulator":
+        assert self.will_run and self.will_run_scores is not None
+        name, outcomes = self.will_run.name, np.full(len(self.frame), np.nan)
+        outcomes[self.will_run.rows] = self.will_run.observed
+        return replace(
+            self,
+            frame=self.frame.assign(**{name: outcomes}),
+            recipe=Recipe((name,), tuple(self.inputs), seed=self.recipe.seed, keep={name: (0, 1)}),
+            trained={name: self.will_run},
+            scores=self.will_run_scores,
+            checks=self.checks.iloc[:0],
+            notes=[],
+            will_run=None,
+            will_run_scores=None,
+        )
+
+    @property
+    def knows_failures(self) -> bool:
+        """Whether the inputs tell where runs fail."""
+        return self.will_run is not None and self.will_run.r2 > TELLING_R2
+
+    def may_fail(self, coded: np.ndarray, chance: float = RISKY) -> np.ndarray:
+        """Whether each setting has that `chance` of failing, beyond twice that of a typical run that worked.
+
+        Where the failures are too few or too scattered to learn from, it is whether a failed run lies near.
+        """
+        if not (self.will_run and self.knows_failures):
+            return self.neighbourhood.near_failed(coded)
+        anywhere = 1 - np.median(self.will_run.held_out[self.will_run.observed == 1])
+        return 1 - self.will_run.predict(coded) > min(chance + 2 * anywhere, (1 + anywhere) / 2)
 
     def title(self, column: str) -> str:
         """A column's readable label, with its unit, or with what it is the probability of."""
@@ -156,11 +204,7 @@ class Emulator:
         ids, first = np.unique(np.concatenate([each.setting_ids for each in self.trained.values()]), return_index=True)
         rows = np.concatenate([each.rows for each in self.trained.values()])[first]
         groups = np.concatenate([each.groups for each in self.trained.values()])[first]
-        results = without_failures(self.frame, failures(self.frame, self.recipe))[self.outputs]
-        missing = results.replace([np.inf, -np.inf], np.nan).isna().all(axis=1).to_numpy()
-        failed = self.space.encode(self.frame[missing], strict=False)
-        # A failed run with a gap, or with a label that no other run has, lies nowhere: filled in, it blames others.
-        failed = np.unique(failed[~np.isnan(failed).any(axis=1)], axis=0)
+        failed = np.unique(failed_settings(self.frame, self.recipe, self.space)[1], axis=0)
         emphasis = emphasis_of(np.max([each.importance for each in self.trained.values()], axis=0))
         return Neighbourhood(self.space, self.without_gaps(self.output().settings[ids]), rows, groups, failed, emphasis)
 

@@ -45,6 +45,9 @@ def to_archive(emulator: "Emulator") -> Archive:
         "scores": _pack_scores(emulator.scores),
         "checks": _pack_scores(emulator.checks),
     }
+    if emulator.will_run and emulator.will_run_scores is not None:
+        manifest["will_run"] = _pack_output(emulator.will_run, "will_run/", arrays)
+        manifest["will_run_scores"] = _pack_scores(emulator.will_run_scores)
     return Archive(json.loads(to_json(manifest)), arrays)
 
 
@@ -127,7 +130,11 @@ def _unpack(archive: Archive) -> dict[str, Any]:
     names = tuple(each.name for each in outputs)
     agree = names == recipe.outputs and set(scores["output"]) == set(names) and {*space.names, *names} <= set(frame)
     require(bool(names) and agree, "its parts name different columns")
-    return {name: manifest[name] for name in _PLAIN_FIELDS} | {
+    plain = {name: manifest[name] for name in _PLAIN_FIELDS}
+    if "will_run" in manifest:
+        plain["will_run"] = _unpack_output(manifest["will_run"], arrays, space, settings, len(frame))
+        plain["will_run_scores"] = _unpack_scores(manifest["will_run_scores"])
+    return plain | {
         "frame": frame,
         "recipe": recipe,
         "space": space,
@@ -162,6 +169,10 @@ def _unpack_output(
     require(len(record.ensembles) == len(kind.targets(record.observed)) and len(kind.limits) == 2, "a part is missing")
     for ensemble in record.ensembles:
         ensemble.check(sum(space.widths()))
+    if record.wild:
+        require_indices(record.wild.rows, 0, table_rows)
+        for array in vars(record.wild).values():
+            require_shape(array, len(record.wild.rows) or 1)
     if record.error_model:
         record.error_model.check(space)
     choices = tuple(Choice.stored(**each) for each in stored["candidates"])

@@ -1,6 +1,6 @@
 """Every choice that decides what a training gives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -39,6 +39,8 @@ class Recipe:
     keep: dict[str, Any] = field(default_factory=dict)
     failed_value: float | None = None
     keep_failed: bool = False
+    keep_wild: bool = False
+    log: dict[str, bool] = field(default_factory=dict)
     trial_share: float = 1.0
     test_share: float = 0.0
     nested: bool = False
@@ -55,6 +57,7 @@ class Recipe:
             "group": None if self.group is None else str(self.group),
             "weight": None if self.weight is None else str(self.weight),
             "limits": {str(name): _limits(name, pair) for name, pair in (self.limits or {}).items()},
+            "log": _scales(self.log or {}),
             "keep": {str(name): _kept(name, values) for name, values in (self.keep or {}).items()},
         }
         for name, value in tidied.items():
@@ -72,6 +75,8 @@ class Recipe:
             raise InputError(f"test_share is {self.test_share}. It must be from 0 to 0.9.")
         if strays := self.limits.keys() - set(self.outputs):
             raise InputError(f"Limits are given for {listed(strays)}, which is not an output.")
+        if strays := self.log.keys() - set(self.outputs):
+            raise InputError(f"A scale is given for {listed(strays)}, which is not an output.")
 
     def listed(self, shape: Shape) -> list[Choice]:
         """The candidates before any is skipped."""
@@ -123,6 +128,12 @@ def _kept(name: str, values: Any) -> tuple[Any, ...] | list[Any]:
 
 def _plain_kept(values: Any) -> Any:
     return {"low": values[0], "high": values[1]} if isinstance(values, tuple) else list(values)
+
+
+def _scales(given: Any) -> dict[str, bool]:
+    if not isinstance(given, Mapping) or not all(isinstance(each, bool | np.bool_) for each in given.values()):
+        raise InputError("`log` must give True or False for each output that it names, as in log={'y': False}.")
+    return {str(name): bool(log) for name, log in given.items()}
 
 
 def _names(names: Any) -> tuple[str, ...]:

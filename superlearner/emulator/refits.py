@@ -26,11 +26,11 @@ def refitted(
     **engine: Any,
 ) -> list[TrainedOutput]:
     """One for each mask of its rows in `samples`, with the same blend. `engine` holds the keywords of Stacking."""
-    members = members_of(trained)
+    members, rows = members_of(trained), replace(data.outputs[trained.name], kind=trained.kind)
     plans = [
         Plan(problem, choices, trained.meta, finish_all=True, shown=False)
         for sample in samples
-        for problem, choices in zip(data.outputs[trained.name].subset(sample).problems(), members, strict=True)
+        for problem, choices in zip(rows.subset(sample).problems(), members, strict=True)
     ]
     fits = sum(len(plan.choices) for plan in plans)
     stacking = Stacking(data.features, plans, **engine, progress=lambda now: progress(now.done / fits))

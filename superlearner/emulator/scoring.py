@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from superlearner.emulator.dataset import Dataset, OutputRows
+from superlearner.emulator.dataset import Dataset
+from superlearner.emulator.outputs.number import Number
 from superlearner.emulator.recipe import ENSEMBLE
+from superlearner.emulator.rows import OutputRows
+from superlearner.emulator.survey import Survey
 from superlearner.emulator.trained import TrainedOutput
 from superlearner.emulator.usable import failures, without_failures
 from superlearner.ensemble.meta import meta_learner
@@ -20,6 +23,7 @@ from superlearner.tables import require_columns, rows_within, setting_ids
 
 SCORE_COLUMNS = ["output", "candidate", "r2", "rmse", "mae", "weight", "importance", "r2_sd", "rmse_sd", "r2_se"]
 SCORE_COLUMNS += ["rmse_se", "log_loss", "brier", "auc", "seconds", "folds", "groups", "status", "label", "note"]
+SCORE_COLUMNS += ["r2_at_runs"]
 CHECK_COLUMNS = ["output", "check", "rows", "r2", "r2_se", "rmse", "rmse_se", "mae", "log_loss", "brier", "auc"]
 
 LABELS_ALONE = 0.5  # the share of the variance that a label must explain for a score within its labels to be given
@@ -32,6 +36,7 @@ class Check(StrEnum):
     TEST_SHARE = "test share"
     TEST_TABLE = "test table"
     WITHIN_LABELS = "within labels"
+    WITH_WILD = "with wild runs"
 
 
 def cross_validated(rows: OutputRows, held_out: np.ndarray, plan: Plan, stacks: list[Stack]) -> list[Row]:
@@ -49,8 +54,38 @@ def cross_validated(rows: OutputRows, held_out: np.ndarray, plan: Plan, stacks: 
     whole = {"output": kind.name, "candidate": ENSEMBLE, "label": "Super learner", "note": note}
     effort = {"status": "ok", "folds": plan.problem.folds, "seconds": sum(row["seconds"] for row in candidates)}
     scores = kind.scores(rows.observed, held_out, rows.score_weight, fold) | {"groups": len(np.unique(rows.group))}
-    errors = standard_errors(rows.observed, held_out, rows.score_weight, rows.group)
+    errors = _standard_errors(rows, held_out)
     return [whole | effort | scores | errors, *candidates]
+
+
+def with_unseen_error(scores: list[Row], trained: TrainedOutput, stacks: list[Stack], survey: Survey) -> list[Row]:
+    """The rows of `cross_validated`, with the error that the survey expects away from the runs added to each."""
+    final = survey.error_between(trained.centres)
+    between = [max(final, survey.doubt_between + sum(stack.loss_between for stack in stacks))]
+    for entries in zip(*(stack.entries for stack in stacks), strict=True):
+        between.append(survey.doubt_between + sum(entry.loss_between for entry in entries))
+    apart = max(0.0, survey.error_apart(trained.centres) - scores[0]["rmse"] ** 2)
+    # A grid's runs lie further out than the settings between them, and so overstate what there is to explain.
+    spread = min(np.var(trained.kind.scaled(trained.observed)), np.var(survey.explored_means) + scores[0]["rmse"] ** 2)
+
+    def raised(row: Row, added: float) -> Row:
+        if "rmse" not in row or not added > 0:
+            return row
+        rmse, r2 = np.hypot(row["rmse"], added**0.5), row["r2"] - added / max(spread, 1e-6 * added)
+        mae = np.hypot(row["mae"], (2 * added / np.pi) ** 0.5)  # as for normal errors
+        return row | {"r2_at_runs": row["r2"], "r2": r2, "rmse": rmse, "mae": mae}
+
+    return [raised(row, added + apart) for row, added in zip(scores, between, strict=True)]
+
+
+def with_wild_runs(trained: TrainedOutput) -> Row:
+    assert trained.wild
+    observed, predicted = (
+        np.r_[trained.observed, trained.wild.observed],
+        np.r_[trained.held_out, trained.wild.predicted],
+    )
+    each = np.arange(len(observed))
+    return _check_row(Check.WITH_WILD, OutputRows(trained.kind, each, each, observed, None, each), predicted)
 
 
 def held_out_checks(data: Dataset, holdouts: list[tuple[Check, np.ndarray, TrainedOutput]]) -> list[Row]:
@@ -58,7 +93,8 @@ def held_out_checks(data: Dataset, holdouts: list[tuple[Check, np.ndarray, Train
     predictions: dict[tuple[str, Check], np.ndarray] = {}
     for check, held, trained in holdouts:
         predicted = predictions.setdefault((trained.name, check), np.full(len(held), np.nan))
-        predicted[held] = trained.predict(data.settings[data.outputs[trained.name].setting_ids[held]])
+        coded = data.settings[data.outputs[trained.name].setting_ids[held]]
+        predicted[held] = trained.kind.unscaled(trained.centres(coded))  # as the rows' own kind would decode them
     checks = []
     for (name, check), predicted in predictions.items():
         held = ~np.isnan(predicted)
@@ -72,11 +108,13 @@ def within_labels(data: Dataset, rows: OutputRows, trained: TrainedOutput) -> li
         in_each_run = pd.Series(codes).groupby(rows.group).nunique().median() if each.levels else 0
         if in_each_run < 2 or rows.say is not None or trained.kind.loss.stratified:
             continue
-        by_label = pd.Series(rows.observed).groupby(np.nan_to_num(codes, nan=-1))
+        both = np.array([trained.kind.scaled(rows.observed), trained.kind.centres(trained.held_out)])
+        by_label = pd.Series(both[0]).groupby(np.nan_to_num(codes, nan=-1))
         centre, spread = by_label.transform("mean").to_numpy(), by_label.transform("std").fillna(0).to_numpy()
-        if np.var(centre) > LABELS_ALONE * np.var(rows.observed) and (varies := spread > 0).any():
-            observed, predicted = (np.array([rows.observed, trained.held_out]) - centre) / np.where(varies, spread, 1)
-            row = _check_row(Check.WITHIN_LABELS, replace(rows, observed=observed).subset(varies), predicted[varies])
+        if np.var(centre) > LABELS_ALONE * np.var(both[0]) and (varies := spread > 0).any():
+            observed, predicted = (both - centre) / np.where(varies, spread, 1)
+            standardised = replace(rows, kind=Number(trained.name), observed=observed).subset(varies)
+            row = _check_row(Check.WITHIN_LABELS, standardised, predicted[varies])
             return [{name: row[name] for name in ("output", "check", "rows", "r2", "r2_se")}]
     return []
 
@@ -115,7 +153,11 @@ def count_repeats(new: np.ndarray, old: np.ndarray) -> int:
     return int(np.isin(ids[len(old) :], ids[: len(old)]).sum())
 
 
+def _standard_errors(rows: OutputRows, predicted: np.ndarray) -> dict[str, float]:
+    return standard_errors(rows.kind.scaled(rows.observed), rows.kind.centres(predicted), rows.score_weight, rows.group)
+
+
 def _check_row(check: Check, rows: OutputRows, predicted: np.ndarray) -> Row:
-    errors = standard_errors(rows.observed, predicted, rows.score_weight, rows.group)
+    errors = _standard_errors(rows, predicted)
     scores = rows.kind.scores(rows.observed, predicted, rows.score_weight)
     return {"output": rows.kind.name, "check": check.value, "rows": len(predicted)} | scores | errors

@@ -64,6 +64,10 @@ class Input:
     def fixed(self) -> bool:
         return self.low == self.high
 
+    def skips_values(self, count: int) -> bool:
+        """Whether it can be set between the `count` values that it was run at."""
+        return self.kind == "number" or (self.kind == "whole" and count <= 0.9 * (self.high - self.low + 1))
+
     def code(self, value: Any) -> float:
         if np.isnan(code := float(self.encode(pd.Series([value]))[0])):
             raise InputError(f"'{self.name}' is '{value}'. It needs a finite value.")

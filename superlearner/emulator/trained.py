@@ -1,6 +1,6 @@
 """One trained output, on coded settings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,9 @@ import numpy as np
 from superlearner.candidates import Choice
 from superlearner.emulator.outputs.base import Kind
 from superlearner.emulator.space import Space
+from superlearner.emulator.survey import survey
 from superlearner.emulator.uncertainty import ErrorModel, fit_error_model
+from superlearner.emulator.wild import WildRuns
 from superlearner.ensemble.ensemble import Ensemble
 from superlearner.ensemble.meta import Meta
 from superlearner.errors import InputError
@@ -29,6 +31,7 @@ class Record:
     ceiling: float | None  # the R² that a perfect emulator would reach, given how replicates differ
     instability: float  # the variance of a prediction under a change of training rows, by the jackknife over folds
     error_model: ErrorModel | None  # None until one is needed
+    wild: WildRuns | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,10 @@ class TrainedOutput(Record):
     def predict(self, coded: np.ndarray) -> np.ndarray:
         features = self.space.features(coded)
         return self.kind.decode([each.predict(features) for each in self.ensembles]) if len(coded) else np.empty(0)
+
+    def centres(self, coded: np.ndarray) -> np.ndarray:
+        """Predictions on the scale on which errors are measured."""
+        return self.kind.centres(self.predict(coded))
 
     def sweep(self, coded: np.ndarray, column: int, grid: np.ndarray) -> np.ndarray:
         """Predictions (rows x grid) with one input set to each value of the grid in turn."""
@@ -79,16 +86,19 @@ class TrainedOutput(Record):
     def importance(self) -> np.ndarray:
         """Each input's share of the change in the prediction when it is swapped for another run's. For ordering."""
         sample = self.settings[: min(256, max(16, 8192 // len(self.space)))]
-        base, change = self.predict(sample), np.empty(len(self.space))
+        base, change = self.centres(sample), np.empty(len(self.space))
         for column in range(len(self.space)):
             swapped = sample.copy()
             swapped[:, column] = np.roll(sample[:, column], 1)
-            change[column] = np.mean((self.predict(swapped) - base) ** 2)
+            change[column] = np.mean((self.centres(swapped) - base) ** 2)
         return change / change.sum() if change.any() else np.full(len(change), 1 / len(change))
 
     @cached_property
     def errors(self) -> ErrorModel:
-        return self.error_model or fit_error_model(self)
+        if self.error_model:
+            return self.error_model
+        y = self.kind.scaled(self.observed)
+        return fit_error_model(self, survey(self.space, self.settings, self.setting_ids, y, seed=0))
 
     def interval(
         self, coded: np.ndarray, level: float = 0.9, of: str | None = None, predicted: np.ndarray | None = None
@@ -96,9 +106,14 @@ class TrainedOutput(Record):
         if not 0 < level < 1:
             raise InputError(f"level is {level}. It must lie between 0 and 1, such as 0.9.")
         predicted = self.predict(coded) if predicted is None else predicted
-        ratio = self.errors.quantile(level, self.kind.covers(of))
-        return self.kind.interval(predicted, ratio * self.errors.typical(self.space, coded, predicted))
+        reach = self.errors.reach(self.space, coded, self.kind.centres(predicted), level, self.kind.covers(of))
+        return self.kind.interval(predicted, reach, self.kind.covers(of))
 
     def error_sd(self, coded: np.ndarray, of: str | None = None, predicted: np.ndarray | None = None) -> np.ndarray:
+        """In the output's own units."""
         predicted = self.predict(coded) if predicted is None else predicted
-        return self.errors.spread(self.kind.covers(of)) * self.errors.typical(self.space, coded, predicted)
+        return self.kind.in_own_units(predicted, self.scaled_sd(coded, of, predicted))
+
+    def scaled_sd(self, coded: np.ndarray, of: str | None, predicted: np.ndarray) -> np.ndarray:
+        """On the scale on which errors are measured."""
+        return self.errors.sd(self.space, coded, self.kind.centres(predicted), self.kind.covers(of))

@@ -1,24 +1,25 @@
 """Training an emulator from a table."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from superlearner.candidates import Choice, Preset
+from superlearner.candidates import Choice, for_failures
 from superlearner.checks import explains_misspelt_keywords
 from superlearner.emulator import scoring
-from superlearner.emulator.dataset import Dataset, OutputRows, prepare
+from superlearner.emulator.dataset import WILL_RUN, prepare
 from superlearner.emulator.emulator import Emulator
+from superlearner.emulator.procedure import Procedure
 from superlearner.emulator.recipe import Recipe
+from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.scoring import Check
-from superlearner.emulator.trained import TrainedOutput
+from superlearner.emulator.wild import WildRuns
 from superlearner.ensemble.cache import library_versions
 from superlearner.ensemble.fits import Limits
-from superlearner.ensemble.scores import replicate_noise, variance
-from superlearner.ensemble.stacking import Plan, Progress, Stack, Stacking
+from superlearner.ensemble.stacking import Progress, Stacking
 from superlearner.errors import InputError
 from superlearner.notes import Note
 from superlearner.tables import Table, tidy_frame
@@ -47,6 +48,8 @@ def train(
     keep: Mapping[str, Any] | None = None,
     failed_value: float | None = None,
     keep_failed: bool = False,
+    keep_wild: bool = False,
+    log: Mapping[str, bool] | None = None,
     trial_share: float = 1.0,
     test_share: float = 0.0,
     test: pd.DataFrame | Table | None = None,
@@ -72,6 +75,8 @@ def train(
     keep: a row filter, {column: (low, high)} or {column: [levels]}.
     failed_value: also leave out the rows in which every output has this value.
     keep_failed: train on the runs that a code such as -999, or a status column, marks as failed.
+    keep_wild: train on the few runs, too, whose results have nothing to do with those around them.
+    log: {output: True or False}, to overrule whether it is fitted, scored and drawn on a log scale.
     trial_share: train on this share of the rows.
     test_share, test, nested: also score on a share held out, on a second table, or by nested cross-validation.
     labels, units: {column: text}, for plots.
@@ -82,42 +87,6 @@ def train(
     recipe = Recipe(**{name: given[name] for name in vars(Recipe())})
     emulator = train_by(frame, recipe, test=test, n_jobs=n_jobs, dask=dask, cache=cache, progress=progress)
     return replace(emulator, labels=dict(labels or {}), units={**emulator.units, **(units or {})})
-
-
-@dataclass(frozen=True, eq=False)
-class _Procedure:
-    """The whole of a training, on some of an output's rows: a plan for each target, on the same folds."""
-
-    rows: OutputRows
-    plans: list[Plan]
-
-    @classmethod
-    def of(cls, rows: OutputRows, library: Preset, seed: int, shown: bool = True) -> "_Procedure":
-        problems = rows.problems(rows.folds(library.folds, seed))
-        return cls(rows, [Plan(each, library.choices, library.meta, library.finish_all, shown) for each in problems])
-
-    def result(self, data: Dataset, stack_of: dict[Plan, Stack]) -> tuple[TrainedOutput, list[dict[str, Any]]]:
-        """The trained output, and its rows of the scores."""
-        rows, kind, stacks = self.rows, self.rows.kind, [stack_of[plan] for plan in self.plans]
-        held_out = kind.decode([each.held_out for each in stacks])
-        probes = kind.decode([each.probes for each in stacks])
-        scores = scoring.cross_validated(rows, held_out, self.plans[0], stacks)
-        noise = replicate_noise(rows.observed, rows.setting_ids, rows.weight)
-        trained = TrainedOutput(
-            **{name: getattr(rows, name) for name in ("kind", "rows", "setting_ids", "observed")},
-            ensembles=tuple(each.ensemble for each in stacks),
-            groups=rows.group.astype(np.int64),
-            held_out=held_out,
-            r2=scores[0]["r2"],
-            ceiling=None if noise is None else max(0.0, 1 - noise / variance(rows.observed, rows.score_weight)),
-            instability=float(np.var(probes, axis=0).mean() * (len(probes) - 1)),
-            error_model=None,
-            space=data.space,
-            settings=data.settings,
-            choices=tuple(self.plans[0].choices),
-            meta=self.plans[0].meta,
-        )
-        return trained, scores
 
 
 def train_by(
@@ -141,23 +110,31 @@ def train_by(
     # Read first, since a fault in the test table should not wait for the end of the training.
     test_runs = None if test_frame is None else scoring.SecondTable(test_frame, data)
 
-    main: dict[str, _Procedure] = {}
-    holdouts: list[tuple[Check, np.ndarray, _Procedure]] = []
+    main: dict[str, Procedure] = {}
+    holdouts: list[tuple[Check, np.ndarray, Procedure]] = []
     for name, rows in data.outputs.items():
-        library = recipe.library(rows.shape(data.features.shape[1]))
-        main[name] = _Procedure.of(rows, library, recipe.seed)
+        library = recipe.library(data.shape(rows))
+        main[name] = Procedure.of(data, rows, library)
         for check, held in _held_out_rows(rows, main[name].plans[0].problem.fold, recipe):
-            holdouts.append((check, held, _Procedure.of(rows.subset(~held), library, recipe.seed, shown=False)))
+            holdouts.append((check, held, Procedure.of(data, rows.subset(~held), library, shown=False)))
+    if data.will_run:
+        main[WILL_RUN] = Procedure.of(data, data.will_run, for_failures(data.shape(data.will_run)), shown=False)
     plans = [plan for each in [*main.values(), *(each for *_, each in holdouts)] for plan in each.plans]
     stacking = Stacking(data.features, plans, recipe.seed, n_jobs=n_jobs, dask=dask, cache=cache, progress=progress)
     stack_of = dict(zip(plans, stacking.run(), strict=True))
 
     results = {name: each.result(data, stack_of) for name, each in main.items()}
+    will_run, will_run_scores = results.pop(WILL_RUN) if data.will_run else (None, [])
     trained = {name: output for name, (output, _) in results.items()}
+    for name, wild in data.wild.items():
+        predicted = trained[name].predict(data.settings[wild.setting_ids])
+        trained[name] = replace(trained[name], wild=WildRuns(wild.rows, wild.observed, predicted))
     inner = [(check, held, each.result(data, stack_of)[0]) for check, held, each in holdouts]
     checks = scoring.held_out_checks(data, inner)
     checks += [row for name, rows in data.outputs.items() for row in scoring.within_labels(data, rows, trained[name])]
+    checks += [scoring.with_wild_runs(each) for each in trained.values() if each.wild]
     notes = [*map(Note, table.notes), *data.notes, *stacking.notes]
+    notes += [each.wild.note(name) for name, each in trained.items() if each.wild]
     if test_runs is not None:
         checks += map(test_runs.check, trained.values())
         notes += test_runs.notes
@@ -174,6 +151,8 @@ def train_by(
         test_frame=test_frame,
         source=source or {},
         units=dict(table.units),
+        will_run=will_run,
+        will_run_scores=pd.DataFrame(will_run_scores, columns=scoring.SCORE_COLUMNS),
     )
 
 

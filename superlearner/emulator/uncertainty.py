@@ -1,4 +1,4 @@
-"""Conformal intervals from out-of-fold residuals, scaled by how hard each setting is."""
+"""Intervals: conformal, from out-of-fold residuals scaled by how hard each setting is, plus what no fold can show."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import minimize
+from scipy.special import stdtrit
 
 from superlearner.emulator.neighbourhood import emphasis_of, place
 from superlearner.emulator.space import Space
+from superlearner.emulator.survey import Survey
+from superlearner.emulator.unseen import Unseen, fit_unseen
 from superlearner.ensemble.scores import replicate_noise
 from superlearner.predictors import nearest, require, require_shape
 
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 MAX_SETTINGS = 3000
 NEIGHBOURS = 12
 CLOSEST = 3
+UNSEEN_FREEDOM = 4  # the unseen error's size is itself an estimate, so it has the tails of Student's t
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,26 +36,46 @@ class ErrorModel:
     levels: np.ndarray  # their predictions, rising
     level_sizes: np.ndarray  # the size of the residuals around each level
     spacing: float  # the usual distance from a setting to its closest neighbours
-    reach: float  # nearly the greatest such distance
+    furthest: float  # nearly the greatest such distance
     powers: np.ndarray
     ratios: dict[str, np.ndarray]  # of residual to typical error, rising: for a "run", and for the "mean"
     noisy: bool  # whether most of the residuals are the simulator's own noise
+    smoothing: float  # a typical error that a mean has even where runs scatter little, from the noisy runs nearby
+    groups: int  # the independent cases behind the ratios
+    unseen: Unseen
 
-    def typical(self, space: Space, coded: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        count = min(NEIGHBOURS, len(self.places) - 1)
-        distances, neighbours = nearest(place(space, coded, self.emphasis), self.places, count)
-        closest, similar = distances[:, :CLOSEST].mean(axis=1), np.interp(predicted, self.levels, self.level_sizes)
-        clues = _clues(self.sizes[neighbours], closest / self.spacing, similar)
-        # The residuals say nothing about settings further out than any run, so there the error grows with distance.
-        return self.unit * np.exp(clues @ self.powers) * np.maximum(closest / self.reach, 1)
+    def reach(self, space: Space, coded: np.ndarray, centres: np.ndarray, level: float, of: str) -> np.ndarray:
+        """Half the width of the interval. It and the `centres` are on the scale on which errors are measured."""
+        typical, unseen = self._parts(space, coded, centres)
+        seen = self._seen({each: self.quantile(level, each) for each in self.ratios}, typical, of)
+        return np.hypot(seen, stdtrit(UNSEEN_FREEDOM, (1 + level) / 2) * unseen)
+
+    def sd(self, space: Space, coded: np.ndarray, centres: np.ndarray, of: str) -> np.ndarray:
+        typical, unseen = self._parts(space, coded, centres)
+        seen = self._seen({each: np.sqrt(np.mean(ratios**2)) for each, ratios in self.ratios.items()}, typical, of)
+        return np.hypot(seen, np.sqrt(2) * unseen)
 
     def quantile(self, level: float, of: str) -> float:
-        ratios = self.ratios[of]
-        found = float(ratios[min(int(np.ceil((len(ratios) + 1) * level)), len(ratios)) - 1])
-        return min(found, self.quantile(level, "run")) if of == "mean" else found
+        """The conformal quantile, with the group as the unit, and an exponential tail past what they can show."""
+        ratios, shown = self.ratios[of], self.groups / (self.groups + 1)
+        found = float(ratios[int(np.ceil(len(ratios) * min(level / shown, 1))) - 1])
+        if level > shown:
+            found += float(ratios.mean()) * np.log((1 - shown) / (1 - level))
+        return found
 
-    def spread(self, of: str) -> float:
-        return float(np.sqrt(np.mean(self.ratios[of] ** 2)))
+    def _seen(self, ratios: dict[str, float], typical: np.ndarray, of: str) -> np.ndarray:
+        of_a_run = ratios["run"] * typical
+        return of_a_run if of == "run" else np.minimum(of_a_run, ratios["mean"] * np.hypot(typical, self.smoothing))
+
+    def _parts(self, space: Space, coded: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The typical error that the folds show, and the standard deviation of the error that they cannot."""
+        count = min(NEIGHBOURS, len(self.places) - 1)
+        distances, neighbours = nearest(place(space, coded, self.emphasis), self.places, count)
+        closest, similar = distances[:, :CLOSEST].mean(axis=1), np.interp(centres, self.levels, self.level_sizes)
+        clues = _clues(self.sizes[neighbours], closest / self.spacing, similar)
+        # The residuals say nothing about settings further out than any run, so there the error grows with distance.
+        typical = self.unit * np.exp(clues @ self.powers) * np.maximum(closest / self.furthest, 1)
+        return typical, self.unseen.sd(space, coded, centres, distances[:, 0])
 
     def check(self, space: Space) -> None:
         require_shape(self.emphasis, len(space))
@@ -60,12 +84,17 @@ class ErrorModel:
         for array in (self.sizes, self.levels, self.level_sizes, self.ratios["mean"]):
             require_shape(array, len(self.places))
         require_shape(self.ratios["run"], None)
-        sound = len(self.ratios["run"]) >= len(self.places) > 1 and min(self.unit, self.spacing, self.reach) > 0
+        sound = (
+            len(self.ratios["run"]) >= len(self.places) > 1
+            and min(self.unit, self.spacing, self.furthest, self.groups) > 0
+        )
         require(sound, "its intervals have nothing to go by")
+        self.unseen.check(space)
 
 
-def fit_error_model(trained: "TrainedOutput") -> ErrorModel:
-    setting_ids, observed, held_out = trained.setting_ids, trained.observed, trained.held_out
+def fit_error_model(trained: "TrainedOutput", survey: Survey | None) -> ErrorModel:
+    setting_ids = trained.setting_ids
+    observed, held_out = trained.kind.scaled(trained.observed), trained.kind.centres(trained.held_out)
     chosen = np.unique(setting_ids)[:MAX_SETTINGS]
     rows = setting_ids <= chosen[-1]
     index = np.searchsorted(chosen, setting_ids[rows])
@@ -87,7 +116,7 @@ def fit_error_model(trained: "TrainedOutput") -> ErrorModel:
     places = place(trained.space, trained.settings[chosen], emphasis)
     distances, neighbours = nearest(places, places, NEIGHBOURS, apart)
     closest = distances[:, :CLOSEST].mean(axis=1)
-    spacing, reach = float(closest.mean()) or 1.0, float(np.quantile(closest, 0.99)) or 1.0
+    spacing, furthest = float(closest.mean()) or 1.0, float(np.quantile(closest, 0.99)) or 1.0
     clues = _clues(sizes[neighbours], closest / spacing, similar)
     powers = _fit_powers(clues, sizes)
     scale = np.exp(clues @ powers)
@@ -96,9 +125,10 @@ def fit_error_model(trained: "TrainedOutput") -> ErrorModel:
     share = _own_share(means, scale, counts, neighbours, noise, trained.instability / unit**2)
     ratios = {"run": np.sort(np.abs(residual) / scale[index]), "mean": np.sort(np.abs(means) / scale * share**0.5)}
     noisy = bool(share * np.mean(means[index] ** 2) < 0.5 * np.mean(residual**2))
-    return ErrorModel(
-        unit, emphasis, places, sizes, predicted[order], level_sizes, spacing, reach, powers, ratios, noisy
-    )
+    unseen = fit_unseen(trained, survey, share * np.mean((unit * means) ** 2), emphasis, places)
+    smoothing = 0.5 * unit * float(np.sqrt((1 - share) * np.mean(scale**2)))
+    clued = unit, emphasis, places, sizes, predicted[order], level_sizes, spacing, furthest, powers
+    return ErrorModel(*clued, ratios, noisy, smoothing, len(np.unique(trained.groups[rows])), unseen)
 
 
 def _clues(nearby_sizes: np.ndarray, distance: np.ndarray, similar: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.emulator.recipe import Recipe
+from superlearner.emulator.space import Space
 from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
 from superlearner.tables import Failure, find_failures, rows_within
@@ -31,6 +32,20 @@ def without_failures(frame: pd.DataFrame, found: list[Failure]) -> pd.DataFrame:
     for failure in found:
         frame = frame.assign(**{name: _blanked(frame[name], failure.rows) for name in failure.outputs})
     return frame
+
+
+def failed_rows(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
+    """A mask of the runs that pass the filter and have no result at all."""
+    results = without_failures(frame, failures(frame, recipe))[list(recipe.outputs)]
+    return results.replace([np.inf, -np.inf], np.nan).isna().all(axis=1).to_numpy() & rows_within(frame, recipe.keep)
+
+
+def failed_settings(frame: pd.DataFrame, recipe: Recipe, space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """Their positions and coded settings. One with a gap, or with a label that no other run has, lies nowhere."""
+    rows = np.flatnonzero(failed_rows(frame, recipe))
+    coded = space.encode(frame.iloc[rows], strict=False)
+    placed = ~np.isnan(coded).any(axis=1)
+    return rows[placed], coded[placed]
 
 
 def _blanked(values: pd.Series, rows: np.ndarray) -> pd.Series:

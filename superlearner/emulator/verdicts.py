@@ -10,7 +10,7 @@ from superlearner.emulator.emulator import Emulator
 from superlearner.emulator.recipe import ENSEMBLE
 from superlearner.emulator.scoring import Check
 from superlearner.notes import Note, Topic
-from superlearner.wording import number, percent, r2_text
+from superlearner.wording import percent, r2_text
 
 
 class Grade(StrEnum):
@@ -34,6 +34,7 @@ CHECK_NAMES = {
     Check.TEST_TABLE: "the test table",
     Check.NESTED: "nested cross-validation",
     Check.WITHIN_LABELS: "each label on its own",
+    Check.WITH_WILD: "a count with the wild runs",
 }
 
 
@@ -66,7 +67,7 @@ def ensemble_scores(emulator: Emulator, output: str) -> pd.Series:
 def verdict(emulator: Emulator, output: str) -> Verdict:
     trained, whole = emulator.output(output), ensemble_scores(emulator, output)
     checks = emulator.checks[emulator.checks["output"] == output].dropna(subset="r2")
-    r2 = min([whole["r2"], *checks["r2"]])
+    r2 = min([whole["r2"], *checks.loc[checks["check"] != Check.WITH_WILD, "r2"]])
     auc = f", AUC {r2_text(whole['auc'])}" if pd.notna(whole["auc"]) else ""
     by_chance = min(0.5, max(9 / whole["groups"], whole["r2_se"]))  # 9 / n is a correlation of three standard errors
     evidence, scarce = trained.kind.evidence(trained.observed, trained.groups)
@@ -82,16 +83,22 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
             grade = Grade.FOR_AVERAGES
         if evidence < FEWEST_TO_TRUST and grade.trusted:
             grade = Grade.FAIR
-        in_units = f"{number(whole['rmse'], 2)} {emulator.units.get(output, '')}".strip()
+        in_units = trained.kind.error_text(whole["rmse"], emulator.units.get(output, ""))
         typical = "its error is" if auc else f"its typical error is {in_units}, which is"
         findings = [
             f"On runs that it has not seen, {typical} {percent(math.sqrt(max(1 - whole['r2'], 0)))} of that of "
             f"guessing the mean (R² {r2_text(whole['r2'])}{auc}).",
             _against_best(emulator, output, whole),
         ]
+    if trained.kind.log:
+        findings.append("It is fitted and scored on a log scale.")
+    if (at_runs := whole.get("r2_at_runs", math.nan)) - whole["r2"] > max(1e-4, 0.2 * (1 - whole["r2"])):
+        findings.append(
+            f"That allows for settings between the runs. At the runs' own values, R² is {r2_text(at_runs)}."
+        )
     findings += [f"In {CHECK_NAMES[row.check]}, R² is {r2_text(row.r2)}." for row in checks.itertuples()]
     if trained.ceiling is not None and trained.ceiling < 0.9995:
-        limit = f"no emulator can pass an R² of about {trained.ceiling:.{3 if trained.reachable_r2 < 1 else 2}f}"
+        limit = f"no emulator can pass an R² of about {trained.ceiling:.{3 if trained.reachable_r2 < 1 or trained.ceiling > 0.99 else 2}f}"
         ending = ": this one predicts their average well, but not a single run." if grade == Grade.FOR_AVERAGES else "."
         findings.append(f"Runs at the same setting differ, so {limit}{ending}")
     caveats = [note for note in emulator.shown_notes if note.caveat and note.output in (None, output)]

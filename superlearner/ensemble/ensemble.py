@@ -1,12 +1,17 @@
 """A trained ensemble: the refitted candidates and their meta-learner."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from joblib import cpu_count
 
+from superlearner.candidates import one_thread
 from superlearner.ensemble.fits import Limits, fill_gaps
 from superlearner.ensemble.meta import Blend
 from superlearner.predictors import Predictor, require, require_indices, require_shape
+
+THREAD_ROWS = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +22,14 @@ class Ensemble:
     typical: np.ndarray  # fills a gap in each feature
 
     def predict(self, features: np.ndarray) -> np.ndarray:
+        if len(features) < 2 * THREAD_ROWS:
+            return self._predict(features)
+        # The parts do not depend on the number of cores, so neither does the result.
+        with one_thread(), ThreadPoolExecutor(cpu_count()) as threads:
+            parts = np.array_split(features, len(features) // THREAD_ROWS)
+            return np.concatenate(list(threads.map(self._predict, parts)))
+
+    def _predict(self, features: np.ndarray) -> np.ndarray:
         features = fill_gaps(features, self.typical)
         return self._combine([member.predict(features) for member in self.members.values()], (len(features),))
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from superlearner.candidates import SQUARED_ERROR, Choice, Loss
-from superlearner.ensemble.fits import ALL_ROWS, FitResult, Problem
+from superlearner.ensemble.fits import ALL_ROWS, PROBES, FitResult, Problem
 from superlearner.ensemble.scores import variance
 from superlearner.predictors import Predictor
 
@@ -23,6 +23,7 @@ class Entry:
     running_r2: float | None = None
     held_out: dict[int, np.ndarray] = field(default_factory=dict)
     probes: dict[int, np.ndarray] = field(default_factory=dict)
+    strays: dict[int, np.ndarray] = field(default_factory=dict)  # between levels, where the problem has any
 
     @property
     def active(self) -> bool:
@@ -42,7 +43,10 @@ class Entry:
         elif result.predicted is not None:
             count = np.count_nonzero(self.problem.fold == fold)
             clipped = np.clip(result.predicted, *self.problem.fold_limits[fold])
-            self.held_out[fold], self.probes[fold] = np.split(clipped, [count])
+            probes = min(PROBES, len(self.problem.distinct_ids))
+            self.held_out[fold], self.probes[fold], rest = np.split(clipped, [count, count + probes])
+            if self.problem.between:
+                self.strays[fold] = self.problem.between.strays(rest)
             spread = variance(self.problem.y, self.problem.weight) or 1.0
             self.running_r2 = 1 - self.loss_so_far(SQUARED_ERROR) / spread
 
@@ -56,7 +60,14 @@ class Entry:
     def loss_so_far(self, loss: Loss) -> float:
         predicted = self.predictions()
         rows = ~np.isnan(predicted)
-        return loss(self.problem.y[rows], predicted[rows], self.problem.weight_of(rows))
+        return loss(self.problem.y[rows], predicted[rows], self.problem.weight_of(rows)) + self.loss_between
+
+    @property
+    def loss_between(self) -> float:
+        """The mean squared error that its straying between levels adds."""
+        if not (self.problem.between and self.strays):
+            return 0.0
+        return float(np.mean([self.problem.between.shares @ self.strays[fold] ** 2 for fold in sorted(self.strays)]))
 
     def summary(self) -> dict[str, Any]:
         return {

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from superlearner.candidates import LIBRARY, Choice, Loss, Shape, fit_candidate, one_thread
+from superlearner.ensemble.between import Between
 from superlearner.predictors import Predictor
 
 ALL_ROWS = -1
@@ -29,6 +30,7 @@ class Problem:
     limits: Limits
     fold_limits: tuple[Limits, ...]  # for each fold's predictions, so that its own rows need not have set them
     score_weight: np.ndarray | None = None  # what the blend goes by
+    between: Between | None = None
 
     @cached_property
     def folds(self) -> int:
@@ -55,7 +57,7 @@ class Fit:
 @dataclass(frozen=True, eq=False)
 class FitResult:
     seconds: float
-    predicted: np.ndarray | None = None  # for the fold's rows, then for the problem's first PROBES settings
+    predicted: np.ndarray | None = None  # for the fold's rows, the first PROBES settings, and those between levels
     predictor: Predictor | None = None  # of a fit to all rows
     error: str | None = None
 
@@ -83,6 +85,8 @@ def run_fit(features: np.ndarray, problem: Problem, choice: Choice, fold: int, s
             asked = np.r_[problem.setting_ids[held], problem.distinct_ids[:PROBES]]
             wanted, position = np.unique(asked, return_inverse=True)
             predicted = predictor.predict(features[wanted])[position]
+            if problem.between and fold != ALL_ROWS:
+                predicted = np.r_[predicted, predictor.predict(problem.between.rows)]
         if not np.isfinite(predicted).all():
             raise ArithmeticError("its predictions are not all finite")
     except Exception as error:  # any candidate may fail, and the rest go on

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from superlearner.candidates import Choice, expected_seconds, one_thread, unavailable
+from superlearner.ensemble.blending import Blended, blended
 from superlearner.ensemble.cache import FitCache
 from superlearner.ensemble.ensemble import Ensemble
 from superlearner.ensemble.entry import Entry
 from superlearner.ensemble.fits import ALL_ROWS, Fit, Problem, typical_values
-from superlearner.ensemble.meta import Blend, Meta, ValidatedBlend, validated_blend
+from superlearner.ensemble.meta import Blend, Meta
 from superlearner.ensemble.stopping import FIRST_FOLDS, hopeless
 from superlearner.ensemble.workers import Workers
 from superlearner.errors import InputError
@@ -40,6 +41,7 @@ class Stack:
     held_out: np.ndarray
     probes: np.ndarray  # folds x PROBES: what each fold's candidates predict, blended, at the same settings
     shares: dict[str, dict[str, float]]  # by candidate: its "weight", or else its "importance"
+    loss_between: float
 
 
 @dataclass(frozen=True)
@@ -89,11 +91,11 @@ class Stacking:
             stacks: dict[Plan, Stack] = {}
             while unfinished := [plan for plan in self.plans if plan not in stacks]:  # again if a refit fails
                 blends = {plan: self._blend(plan) for plan in unfinished}
-                used = [entry for entries, validated in blends.values() for entry in _used(entries, validated)]
+                used = [entry for each in blends.values() for entry in each.used]
                 self._fit((entry, ALL_ROWS) for entry in used if entry.predictor is None)
-                for plan, (entries, validated) in blends.items():
-                    if all(entry.active for entry in entries):
-                        stacks[plan] = self._finish(plan, entries, validated)
+                for plan, each in blends.items():
+                    if all(entry.active for entry in each.entries):
+                        stacks[plan] = self._finish(plan, each)
         return [stacks[plan] for plan in self.plans]
 
     def refit(self, blends: Sequence[Blend]) -> list[Ensemble]:
@@ -144,20 +146,17 @@ class Stacking:
                 entries[name].stopped = True
         return [entries[name] for name in sorted(losses, key=losses.__getitem__)[:1]]
 
-    def _blend(self, plan: Plan) -> tuple[list[Entry], ValidatedBlend]:
+    def _blend(self, plan: Plan) -> Blended:
         problem = plan.problem
         entries = [entry for entry in self.entries[plan] if entry.active]
         if not entries:
             reasons = " ".join(f"{each.choice.label}: {each.summary()['note']}" for each in self.entries[plan])
             raise InputError(f"No candidate could be trained for '{problem.name}'. Choose others. {reasons}")
-        predictions = np.column_stack([entry.predictions() for entry in entries])
-        return entries, validated_blend(
-            plan.meta, predictions, problem.y, problem.score_weight, problem.fold, problem.loss, self.seed
-        )
+        return blended(problem, entries, plan.meta, self.seed)
 
-    def _finish(self, plan: Plan, entries: list[Entry], validated: ValidatedBlend) -> Stack:
-        problem, blend, used = plan.problem, validated.blend, _used(entries, validated)
-        held_out = validated.held_out.copy()
+    def _finish(self, plan: Plan, found: Blended) -> Stack:
+        problem, entries, used, validated = plan.problem, found.entries, found.used, found.validated
+        blend, held_out = validated.blend, found.held_out.copy()
         for fold, limits in enumerate(problem.fold_limits):
             held_out[problem.fold == fold] = np.clip(held_out[problem.fold == fold], *limits)
         probes = [blend.predict(np.column_stack([each.probes[k] for each in entries])) for k in range(problem.folds)]
@@ -166,7 +165,8 @@ class Stacking:
         shares = {entry.choice.name: {measure: share_of.get(entry, 0.0)} for entry in self.entries[plan]}
         if blend.weights is not None:
             blend = replace(blend, weights=np.array([share_of[entry] for entry in used]))
-        return Stack(self._ensemble(problem, used, blend), self.entries[plan], held_out, np.array(probes), shares)
+        ensemble = self._ensemble(problem, used, blend)
+        return Stack(ensemble, self.entries[plan], held_out, np.array(probes), shares, found.loss_between)
 
     def _ensemble(self, problem: Problem, entries: list[Entry], blend: Blend) -> Ensemble:
         members = {entry.choice.name: entry.predictor for entry in entries if entry.predictor}
@@ -195,10 +195,3 @@ def _cost(entry: Entry, fold: int) -> float:
     """Measured seconds a fold where there are any, and more for the fit that has all rows."""
     seconds = entry.seconds / len(entry.held_out) if entry.held_out else entry.expected_seconds
     return seconds * (1.5 if fold == ALL_ROWS else 1.0)
-
-
-def _used(entries: list[Entry], validated: ValidatedBlend) -> list[Entry]:
-    weights = validated.blend.weights
-    if weights is None or not weights.any():
-        return entries
-    return [entry for entry, weight in zip(entries, weights, strict=True) if weight != 0]

@@ -15,7 +15,6 @@ from superlearner.candidates.gp.parameters import Structure
 from superlearner.candidates.gp.tuning import regress
 from superlearner.errors import InputError
 from superlearner.estimators.validation import checked_rows
-from superlearner.predictors import Model, blocks
 
 
 @dataclass(eq=False, repr=False)
@@ -77,12 +76,7 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
             return mean
         if not self._posterior:
             return mean, np.zeros(len(mean))
-        model, spread = self._predictor.model, np.empty(len(mean))
-        latent = Model(model.parts, model.offset, warp=model.warp)
-        for rows in blocks(len(mean), len(self._posterior.coefficients), cells=1 << 22):
-            inputs = features[rows, self._predictor.columns]
-            middle, sd = latent.predict(inputs), self._posterior.sd(inputs)
-            spread[rows] = np.abs(model.link.apply(middle + sd) - model.link.apply(middle - sd)) / 2
+        spread = self._posterior.output_sd(features[:, self._predictor.columns], self._predictor.model)
         return mean, self._predictor.y_scale * spread
 
     def log_marginal_likelihood(

@@ -58,7 +58,7 @@ def doubts(emulator: Emulator, coded: np.ndarray, ranges: Ranges | None) -> dict
         if narrow != whole:
             found[f"'{title}' is outside the range that you set."] = was_run & ~narrow.contains(codes)
     found["The setting is far from every run."] = emulator.neighbourhood.is_far(coded)
-    found["Runs near this setting failed."] = emulator.neighbourhood.near_failed(coded)
+    found["Runs near this setting failed."] = emulator.may_fail(coded)
     return found
 
 

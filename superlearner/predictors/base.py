@@ -19,10 +19,15 @@ def blocks(rows: int, width: int, cells: int = CACHE_CELLS) -> Iterator[slice]:
 
 def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """Between each row of A and each row of B, by one matrix product."""
-    left = np.column_stack([-2 * A, np.einsum("ij,ij->i", A, A), np.ones(len(A))])
-    right = np.column_stack([B, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
-    squares = left @ right.T
+    left, right = distance_factors(A, B)
+    squares = left @ right
     return np.abs(squares, out=squares)
+
+
+def distance_factors(A: np.ndarray, B: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two matrices whose product is the squared distances, but for rounding, which can take one below zero."""
+    left = np.column_stack([-2 * A, np.einsum("ij,ij->i", A, A), np.ones(len(A))])
+    return left, np.vstack([B.T, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
 
 
 def nearest(

@@ -5,12 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from superlearner.predictors.base import Form, blocks, require, require_shape, squared_distances
+from superlearner.predictors.base import Form, blocks, distance_factors, require, require_shape, squared_distances
 
 SHAPES = ("gaussian", "matern")
 MOST_LAYERS = 8
 NARROWING = 4.0  # each Gaussian layer is the fourth power of the last, so half as wide, and needs no new exp
 FLOOR = 1e-35  # keeps fourth powers, and products of them, clear of the slow subnormal numbers
+FUSED_PAIRS, FUSED_LAYERS = 1 << 20, 5  # the least work that is compiled, in rows x centres, and the most layers
 LARGEST_EXPONENT = 120.0  # of a factor in a sweep; two such factors times FLOOR**4 are still negligible
 
 
@@ -58,8 +59,18 @@ class Kernel(Form):
         return squares
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        if self.shape == "gaussian" and len(self.weights) <= FUSED_LAYERS and len(X) * len(self.centres) >= FUSED_PAIRS:
+            return self._fused(X)
         parts = blocks(len(X), len(self.centres), cells=1 << 18)
         return np.concatenate([self.bumps(X[rows]) @ self.coefficients for rows in parts])
+
+    def _fused(self, X: np.ndarray) -> np.ndarray:
+        from superlearner.predictors.fused import summed_bumps
+
+        left, right = distance_factors(X @ self.axes, self.centres)
+        weights = tuple(np.pad(self.weights, (0, FUSED_LAYERS - len(self.weights))).tolist())
+        parts = blocks(len(X), min(len(self.centres), 1024), cells=1 << 16)
+        return np.concatenate([summed_bumps(left[rows] @ right, weights, self.coefficients, FLOOR) for rows in parts])
 
     def sweep(self, X: np.ndarray, column: int, grid: np.ndarray) -> np.ndarray:
         """Every row moves along the same line, so its distance across that line to each centre is found once."""

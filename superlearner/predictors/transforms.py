@@ -1,6 +1,7 @@
 """The smooth maps on either side of a model: a warp of each input, and a link to the output."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,10 @@ LINKS = ("identity", "logistic", "power")
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """shift + stretch * g(f), with f held between low and high. `power` is the inverse Box-Cox; 0 is exp."""
+    """shift + stretch * g(f), with f held between low and high. `power` is the inverse Box-Cox; 0 is exp.
+
+    Past `low` and `high` it goes on in straight lines, with the slopes in `tails`.
+    """
 
     kind: str = "identity"
     low: float = -1e150
@@ -19,17 +23,20 @@ class Link:
     power: float = 0.0
     shift: float = 0.0
     stretch: float = 1.0
+    tails: tuple[float, ...] = (0.0, 0.0)
 
     def apply(self, f: np.ndarray) -> np.ndarray:
-        f = f.clip(self.low, self.high)
+        g = held = f.clip(self.low, self.high)
         if self.kind == "logistic":
-            f = 0.5 + 0.5 * np.tanh(0.5 * f)
+            g = 0.5 + 0.5 * np.tanh(0.5 * held)
         elif self.kind == "power":
-            f = np.exp(np.log1p(self.power * f) / self.power if self.power else f)
-        return self.shift + self.stretch * f
+            g = np.exp(np.log1p(self.power * held) / self.power if self.power else held)
+        if any(self.tails):
+            g = g + (f - held) * np.where(f < held, *self.tails)
+        return self.shift + self.stretch * g
 
     def check(self) -> None:
-        require(self.kind in LINKS and self.low <= self.high, "its link is unknown")
+        require(self.kind in LINKS and self.low <= self.high and len(self.tails) == 2, "its link is unknown")
         require(min(self.power * self.low, self.power * self.high) > -1, "its link has no value at its limits")
 
 
@@ -46,17 +53,26 @@ class Warp:
     slopes: np.ndarray
 
     def apply(self, X: np.ndarray, columns: list[int] | None = None) -> np.ndarray:
-        chosen = np.arange(len(self.knots)) if columns is None else np.array(columns)
-        inside = X.clip(self.knots[chosen, 0], self.knots[chosen, -1])
-        piece = np.column_stack([self.knots[j, 1:-1].searchsorted(x) for j, x in zip(chosen, inside.T, strict=True)])
-        piece += chosen * self.knots.shape[1]
-        start, value = self.knots.take(piece), self.values.take(piece)
-        slope, next_slope = self.slopes.take(piece), self.slopes.take(piece + 1)
-        width = self.knots.take(piece + 1) - start
-        t = (inside - start) / width
-        chord = (self.values.take(piece + 1) - value) / width
-        curve = slope + t * (3 * chord - 2 * slope - next_slope + t * (slope + next_slope - 2 * chord))
-        return value + width * t * curve + (X - inside) * np.where(inside < X, next_slope, slope)
+        chosen = range(len(self.knots)) if columns is None else columns
+        warped = np.empty(X.shape[::-1])
+        for result, x, column in zip(warped, np.ascontiguousarray(X.T), chosen, strict=True):
+            piece = self.knots[column].searchsorted(x)
+            start, width, value, slope, square, cube = self._pieces[column].take(piece, axis=0).T
+            along = x - start
+            share = along / width
+            result[:] = value + along * (slope + share * (square + share * cube))
+        return warped.T
+
+    @cached_property
+    def _pieces(self) -> np.ndarray:
+        """Inputs x pieces x 6: each piece's start, width and coefficients. The first and last are straight."""
+        width, left, right = np.diff(self.knots), self.slopes[:, :-1], self.slopes[:, 1:]
+        chord = np.diff(self.values) / width
+        start, value, slope = (
+            np.pad(each, ((0, 0), (1, 0)), "edge") for each in (self.knots, self.values, self.slopes)
+        )
+        bends = (np.pad(each, ((0, 0), (1, 1))) for each in (3 * chord - 2 * left - right, left + right - 2 * chord))
+        return np.stack([start, np.pad(width, ((0, 0), (1, 1)), constant_values=np.inf), value, slope, *bends], axis=2)
 
     def check(self, n_features: int) -> None:
         require_shape(self.knots, n_features, None)

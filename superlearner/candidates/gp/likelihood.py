@@ -62,6 +62,7 @@ class Data:
     X: np.ndarray
     y: np.ndarray
     weight: np.ndarray
+    order: np.ndarray  # each row's position in the task
     known_noise: bool = False  # a row's noise variance is one over its weight, which fixes the overall variance
 
     @classmethod
@@ -73,7 +74,7 @@ class Data:
         U -= U.mean(axis=0)
         parameters = Parameters(structure, np.linalg.solve(U.T @ U + np.eye(U.shape[1]), U.T @ task.y), rng)
         output_warp = OutputWarp.of(task.y, task.y_zero) if structure.warps_output else None
-        return cls(parameters, input_warp, output_warp, task.X[order], task.y[order], task.weight[order])
+        return cls(parameters, input_warp, output_warp, task.X[order], task.y[order], task.weight[order], order)
 
 
 class _Block:

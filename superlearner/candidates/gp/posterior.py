@@ -120,6 +120,14 @@ class Posterior:
         features = self.whitened(self.warp.apply(X))
         return np.sqrt(self.variance * (self.unexplained(features) + (0 if self.exact else self._doubt(features))))
 
+    def output_sd(self, X: np.ndarray, model: Model) -> np.ndarray:
+        """The same, through the link of its `model`."""
+        latent, spread = replace(model, link=Link()), np.empty(len(X))
+        for rows in blocks(len(X), len(self.coefficients), cells=1 << 22):
+            middle, sd = latent.predict(X[rows]), self.sd(X[rows])
+            spread[rows] = np.abs(model.link.apply(middle + sd) - model.link.apply(middle - sd)) / 2
+        return spread
+
     def _doubt(self, features: np.ndarray) -> np.ndarray:
         """The variance that comes from not knowing the function at the inducing points."""
         return (blas.dtrsm(1.0, self._inner, features, lower=1) ** 2).sum(axis=0)

@@ -9,6 +9,7 @@ from superlearner.predictors import Link, Warp
 WIDTH = 3.5  # of a warped input's range, at which an even spread has a standard deviation of one
 FEWEST_KNOTS = 48
 POWER_REACH = 2.0
+CURVED_REACH = 1.0  # ranges of the output, above the largest run
 STEEPEST_TAIL = 3.0  # times the average slope
 
 
@@ -97,6 +98,7 @@ class OutputWarp:
     origin: float
     unit: float  # the geometric mean distance from the origin, negative where the origin lies above
     power_step: float
+    from_zero: bool  # any other origin is only a convenience, and no bound on the output
 
     @classmethod
     def of(cls, y: np.ndarray, zero: float) -> "OutputWarp":
@@ -107,7 +109,7 @@ class OutputWarp:
             origin = y.min() - 0.2 * width if np.mean((y - y.mean()) ** 3) >= 0 else y.max() + 0.2 * width
         logs = np.log(np.abs(y - origin))
         unit = np.copysign(np.exp(logs.mean()), y[0] - origin)
-        return cls(float(origin), float(unit), float(max(1, 0.3 / logs.std())))
+        return cls(float(origin), float(unit), float(max(1, 0.3 / logs.std())), bool(origin == zero))
 
     def _power(self, parameter: float) -> float:
         return float(np.clip(1 + self.power_step * parameter, -20, 20))
@@ -119,10 +121,12 @@ class OutputWarp:
         return value, slope * self.power_step, (power - 1) * logs.sum(), self.power_step * logs.sum()
 
     def link(self, y: np.ndarray, parameter: float) -> Link:
-        """The way back, held within reach of the runs, since a power can run off to infinity."""
+        """The way back. A power can run off to infinity, so some way past the runs it goes on along its tangent."""
         power, ratios = self._power(parameter), (y - self.origin) / self.unit
-        ends = np.log([ratios.min() / 100, ratios.max() + (10 if power > 0.5 else 0.5) * np.ptp(ratios)])
+        levels_off = self.from_zero and power < 0.5  # such an output nears zero and does not cross it
+        ends = np.log([ratios.min() * (0.001 if levels_off else 0.7), ratios.max() + CURVED_REACH * np.ptp(ratios)])
         if power:
             ends = (ends * power).clip(-30, 300) / power
         low, high = box_cox(ends, power)[0].tolist()
-        return Link("power", low, high, power, self.origin, self.unit)
+        below, above = np.exp(ends * (1 - power)).tolist()
+        return Link("power", low, high, power, self.origin, self.unit, (0.0 if levels_off else below, above))

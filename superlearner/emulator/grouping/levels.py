@@ -68,8 +68,7 @@ def _smooth_or_rough(data: Data) -> Posterior:
 def _has_gaps(space: Space, coded: np.ndarray, column: int, fewest: int) -> bool:
     """Whether an input was run at the `fewest` levels or more, each several times, and can be set between them."""
     each, levels = space.inputs[column], len(np.unique(coded[:, column]))
-    every_value = each.kind != "number" and levels > 0.9 * (each.high - each.low)
-    return fewest <= levels <= len(coded) / 2 and not every_value
+    return fewest <= levels <= len(coded) / 2 and each.skips_values(levels)
 
 
 def _patch(coded: np.ndarray) -> np.ndarray:

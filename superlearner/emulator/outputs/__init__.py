@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.emulator.outputs.base import Kind
+from superlearner.emulator.outputs.log_number import LogNumber
 from superlearner.emulator.outputs.number import Number
 from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.ensemble.fits import Limits
@@ -11,18 +12,21 @@ from superlearner.errors import InputError
 from superlearner.tables import column_kind
 from superlearner.wording import joined
 
-KINDS: dict[str, type[Kind]] = {"number": Number, "yes/no": YesNo}  # the keys are part of the file format
+# The keys are part of the file format.
+KINDS: dict[str, type[Kind]] = {"number": Number, "log number": LogNumber, "yes/no": YesNo}
 
 
-def kind_of(name: str, values: pd.Series, limits: Limits | None = None) -> Kind:
-    """`limits` are the user's own, for a number."""
+def kind_of(name: str, values: pd.Series, limits: Limits | None = None, log: bool = False) -> Kind:
+    """`limits` are the user's own. They and `log` are for a number."""
     holds = column_kind(values)
     if holds == "empty":
         raise InputError(f"The output '{name}' has no values. Choose another output.")
     if holds in ("number", "whole", "flag"):
         numbers = values.to_numpy(dtype=float, na_value=np.nan)
         numbers = numbers[np.isfinite(numbers)]
-        return YesNo(name) if np.isin(numbers, (0, 1)).all() else Number.of(name, numbers, limits)
+        if np.isin(numbers, (0, 1)).all():
+            return YesNo(name)
+        return (LogNumber if log else Number).of(name, numbers, limits)
     labels = tuple(sorted({str(label) for label in values.dropna().unique()}))
     if len(labels) > 2:
         raise InputError(

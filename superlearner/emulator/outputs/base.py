@@ -25,6 +25,7 @@ class Kind(ABC):
     name: str
     limits: Limits = (None, None)
     loss: ClassVar[Loss]
+    log: ClassVar[bool] = False  # whether it is drawn on a log scale
 
     @abstractmethod
     def encode(self, values: pd.Series) -> np.ndarray:
@@ -42,10 +43,25 @@ class Kind(ABC):
         """From a prediction for each target."""
         return predictions[0]
 
+    def calibrated(self, observed: np.ndarray, held_out: np.ndarray) -> Self:
+        """With whatever its decoding learns from the out-of-fold predictions."""
+        return self
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        """Values on the scale on which errors are measured."""
+        return values
+
+    def unscaled(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    def centres(self, predicted: np.ndarray) -> np.ndarray:
+        """Where on that scale the runs with these predictions lie."""
+        return predicted
+
     def scores(
         self, observed: np.ndarray, predicted: np.ndarray, weight: np.ndarray | None, fold: np.ndarray | None = None
     ) -> dict[str, float]:
-        return score(observed, predicted, weight, fold)
+        return score(self.scaled(observed), self.centres(predicted), weight, fold)
 
     def evidence(self, observed: np.ndarray, groups: np.ndarray) -> tuple[int, str]:
         """How many independent cases a score rests on, and the same in words."""
@@ -58,8 +74,16 @@ class Kind(ABC):
             raise InputError(f"of is {of!r}. Use 'run' for one new run, or 'mean' for the mean of many.")
         return of or "run"
 
-    def interval(self, predicted: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def interval(self, predicted: np.ndarray, reach: np.ndarray, of: str) -> tuple[np.ndarray, np.ndarray]:
+        """`reach` is on the scale of the errors."""
         return np.clip(predicted - reach, *self.limits), np.clip(predicted + reach, *self.limits)
+
+    def in_own_units(self, predicted: np.ndarray, sd: np.ndarray) -> np.ndarray:
+        """A standard deviation on the scale of the errors, in the output's own units."""
+        return sd
+
+    def error_text(self, rmse: float, unit: str) -> str:
+        return f"{number(rmse, 2)} {unit}".strip()
 
     def chance_sd(self, value: float, predicted: np.ndarray, of: str) -> np.ndarray | float:
         """The scatter of an observed `value` that the intervals leave out."""

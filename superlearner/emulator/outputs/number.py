@@ -13,6 +13,8 @@ from superlearner.ensemble.fits import Limits
 from superlearner.errors import InputError
 from superlearner.wording import between
 
+WIDE = 50  # the ratio of an output's large values to its small ones
+
 
 @dataclass(frozen=True)
 class Number(Kind):
@@ -20,7 +22,7 @@ class Number(Kind):
     loss = SQUARED_ERROR
 
     @classmethod
-    def of(cls, name: str, observed: np.ndarray, limits: Limits | None) -> "Number":
+    def of(cls, name: str, observed: np.ndarray, limits: Limits | None) -> Self:
         if limits is None:
             return cls(name, natural_limits(observed), natural=True)
         if not np.array_equal(observed, np.clip(observed, *limits)):
@@ -38,9 +40,19 @@ class Number(Kind):
 
 
 def natural_limits(observed: np.ndarray) -> Limits:
-    """Zero, one or a hundred, where runs sit on them. Never the observed extremes: a setting may beat every run."""
+    """Zero, one or a hundred, where runs sit on them, and zero for counts and for what spans decades.
+
+    Never the observed extremes: a setting may beat every run.
+    """
     if len(observed) == 0 or observed.min() < 0:
         return None, None
     if observed.max() in (1, 100) and np.count_nonzero(observed == observed.max()) > 1:
         return 0.0, float(observed.max())
-    return (0.0 if observed.min() == 0 else None), None
+    stays_positive = observed.min() == 0 or np.all(observed % 1 == 0) or is_wide(observed)
+    return (0.0 if stays_positive else None), None
+
+
+def is_wide(observed: np.ndarray) -> bool:
+    """Whether values are all positive and span decades, even without the very largest and smallest."""
+    low, high = np.quantile(observed, 0.02, method="higher"), np.quantile(observed, 0.98, method="lower")
+    return bool(observed.min() > 0 and high >= WIDE * low)

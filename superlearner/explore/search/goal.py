@@ -19,6 +19,7 @@ from superlearner.wording import listed
 
 MEETS = "meets limits"
 STARTING_RUNS = 1000
+RISK = 0.005  # of failing. It is low because a search presses against it, and finds where it is underestimated
 OPEN_ENDS = (None, math.inf, -math.inf)
 SAFETY = 1e-6  # of an output's range, so that rounding cannot push a setting over its limit
 
@@ -189,9 +190,9 @@ class _Objective:
             if high not in (None, math.inf):
                 room.append((high - upper) / self._width(name))
         slack = np.reshape(room, (len(room), len(coded))).T
-        doubtful = np.zeros(len(coded), dtype=bool)
+        doubtful = self.emulator.may_fail(coded, RISK)
         if self.goal.near_runs:
-            doubtful = self.emulator.neighbourhood.is_far(coded) | self.emulator.neighbourhood.near_failed(coded)
+            doubtful |= self.emulator.neighbourhood.is_far(coded)
         # No room at all is a prediction held at the output's natural limit, which rounding cannot move.
         return np.column_stack(costs or [np.zeros(len(coded))]), slack - SAFETY * (slack != 0), doubtful
 

@@ -51,7 +51,7 @@ def learning_curve(
             f"{len(units)}. With so few, more will almost surely help."
         )
     scored_share = 1 - 1 / own.folds
-    shares, repeats = _sizes(members_of(trained), rows.shape(data.features.shape[1]), scored_share, len(units))
+    shares, repeats = _sizes(members_of(trained), data.shape(rows), scored_share, len(units))
     rng = np.random.default_rng([seed, 1])  # training's own seed would undo its shuffle, and give sorted settings
     turns = [rng.permutation(len(units))[unit] for _ in range(repeats)]
     samples = [turn < round(share * len(units)) for turn in turns for share in shares]
@@ -80,9 +80,9 @@ def _error_ratio(smaller: TrainedOutput, test: OutputRows, settings: np.ndarray)
     """Its error on rows that it was not refitted on, over that of the emulator's out-of-fold predictions of them."""
     test = test.subset(np.isin(test.rows, smaller.rows))
     held_out = smaller.held_out[np.searchsorted(smaller.rows, test.rows)]
-    rounding = 1e-12 * np.ptp(smaller.observed)
+    rounding = 1e-12 * np.ptp(smaller.kind.scaled(smaller.observed))
     theirs, ours = (
-        test.kind.scores(test.observed, predicted, test.score_weight)["rmse"] + rounding
+        smaller.kind.scores(test.observed, predicted, test.score_weight)["rmse"] + rounding
         for predicted in (smaller.predict(settings[test.setting_ids]), held_out)
     )
     return float(theirs / ours)

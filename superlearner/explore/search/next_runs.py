@@ -56,7 +56,7 @@ def propose_runs(
         outputs = emulator.outputs if output is None else [output]
     progress(0.6)
 
-    safe = ~emulator.neighbourhood.near_failed(pool)
+    safe = ~emulator.may_fail(pool)
     pool = pool[safe] if safe.sum() >= count else pool
     aimed = observed is not None or threshold is not None  # the pool is then narrow, and covering it matters more
     chosen = _spread(emulator, pool, outputs, count, GREED / 2 if aimed else GREED)
@@ -86,7 +86,7 @@ def _spread(emulator: Emulator, pool: np.ndarray, outputs: list[str], count: int
     where, known = place(space, pool, emphasis), np.vstack([around.runs[:KNOWN_RUNS], around.failed[:KNOWN_RUNS]])
     to_runs = nearest(where, place(space, known, emphasis), 1)[0][:, 0]
     to_runs += 1e-6  # where every setting has been run, repeats are still spread out
-    variances = [emulator.output(name).error_sd(pool) ** 2 for name in outputs]
+    variances = [each.scaled_sd(pool, None, each.predict(pool)) ** 2 for each in map(emulator.output, outputs)]
     error = np.sqrt(np.mean([each / (each.mean() or 1) for each in variances], axis=0))
     need = (error + FLOOR * error.mean() + 1e-12) ** greed
 

@@ -89,14 +89,14 @@ def permutation_importance(
     chosen = _within(subject.inside(coded) & (fold < folds), rows.observed, trained.name, PERMUTED_RUNS, seed)
     samples = [fold != k for k in range(folds)]
     models = refitted(trained, data, samples, progress, seed=seed, n_jobs=n_jobs, dask=dask, cache=cache)
-    coded, observed, fold = coded[chosen], rows.observed[chosen], fold[chosen]
+    coded, observed, fold = coded[chosen], trained.kind.scaled(rows.observed[chosen]), fold[chosen]
 
     def loss(settings: np.ndarray) -> np.ndarray:
         """For each of a stack of copies of the runs."""
         predicted = np.empty(settings.shape[:2])
         for k, model in enumerate(models):
             held = settings[:, fold == k]
-            predicted[:, fold == k] = model.predict(held.reshape(-1, coded.shape[1])).reshape(held.shape[:2])
+            predicted[:, fold == k] = model.centres(held.reshape(-1, coded.shape[1])).reshape(held.shape[:2])
         return np.mean(((predicted - observed) / observed.std()) ** 2, axis=1)
 
     falls = np.empty((repeats, coded.shape[1]))

@@ -1,0 +1,133 @@
+"""The error that no fold can show: between the levels of a grid, and away from the lines that a design keeps to.
+
+Every fold holds every level, so a held-out run is never a new value of any input. There, Gaussian processes that know
+their own doubt act as a guide. The expected squared error is their variance plus the square of straying from them.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from superlearner.candidates import one_thread
+from superlearner.emulator.blind_spots import is_one_at_a_time, is_thinly_covered, levelled_inputs
+from superlearner.emulator.space import Input, Space
+from superlearner.ensemble.between import Between, excess
+from superlearner.ensemble.fits import fill_gaps, typical_values
+from superlearner.predictors import require, require_shape
+
+GUIDE_SETTINGS = 500
+PROBES, FEWEST_PROBES = 240, 4  # in all, and between any two levels
+EXPLORED = 200  # settings drawn evenly from the ranges
+MOST_INPUTS = 64
+HIDDEN_BEND = 0.3  # of the output's spread. An input that does nothing from one value to another may peak between
+APART_CAUTION = 1.5  # times the guide's variance, which is too sure of how inputs act together
+
+
+@dataclass(frozen=True, eq=False)
+class Swell:
+    """The error's variance along one input: nothing at a level, and a peak midway between each two."""
+
+    column: int
+    levels: np.ndarray  # as positions along the input's range
+    peaks: np.ndarray
+
+    def variance(self, positions: np.ndarray) -> np.ndarray:
+        stretch, height = _arches(self.levels, positions)
+        return self.peaks[stretch] * height
+
+    def check(self, space: Space) -> None:
+        require_shape(self.levels, None)
+        require_shape(self.peaks, len(self.levels) - 1)
+        rising = len(self.levels) > 1 and bool((np.diff(self.levels) > 0).all() and (self.peaks >= 0).all())
+        require(rising and 0 <= self.column < len(space), "its levels are out of order")
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What the guide says of one output, on the scale of its errors."""
+
+    levels: dict[int, np.ndarray]  # by input, as positions
+    probes: np.ndarray  # 3 x probes x inputs, coded as in Between
+    columns: np.ndarray  # the input that each probe moves
+    stretches: np.ndarray  # and the level that it lies above
+    between: Between
+    doubts: np.ndarray  # the guide's variance at each probe, beyond that at the levels beside it
+    explored: np.ndarray  # coded settings from all over the ranges
+    explored_means: np.ndarray
+    explored_doubt: float | None  # the guide's variance there, where the runs leave most of the ranges empty
+
+    def swells(self, predict: Callable[[np.ndarray], np.ndarray]) -> tuple[Swell, ...]:
+        errors = self._errors(predict)
+        swells = []
+        for column, levels in self.levels.items():
+            stretches, own = self.stretches[self.columns == column], errors[self.columns == column]
+            swells.append(Swell(column, levels, np.bincount(stretches, own) / np.bincount(stretches)))
+        return tuple(sorted(swells, key=lambda each: -each.peaks.max())[:MOST_INPUTS])
+
+    @property
+    def doubt_between(self) -> float:
+        return float(self.between.shares @ self.doubts)
+
+    def error_between(self, predict: Callable[[np.ndarray], np.ndarray]) -> float:
+        """The mean squared error that lying between levels adds."""
+        return float(self.between.shares @ self._errors(predict))
+
+    def error_apart(self, predict: Callable[[np.ndarray], np.ndarray]) -> float:
+        """The mean squared error all over the ranges, for a design that leaves most of them empty."""
+        if self.explored_doubt is None:
+            return 0.0
+        return self.explored_doubt + float(np.mean((predict(self.explored) - self.explored_means) ** 2))
+
+    def _errors(self, predict: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        return self.doubts + self.between.strays(predict(self.probes.reshape(-1, self.probes.shape[2]))) ** 2
+
+
+def survey(
+    space: Space, settings: np.ndarray, setting_ids: np.ndarray, y: np.ndarray, seed: int, crowded: bool = False
+) -> Survey | None:
+    """None where the folds show all there is. The runs are `crowded` if they keep to a few paths or clumps."""
+    from superlearner.candidates.gp.guide import guided
+
+    present, index = np.unique(setting_ids, return_inverse=True)
+    levelled, rng = levelled_inputs(space, settings), np.random.default_rng(seed)
+    sparse = (crowded and is_thinly_covered(space, settings)) or is_one_at_a_time(space, settings)
+    runs = settings[present[:GUIDE_SETTINGS]]
+    runs, y = fill_gaps(runs, typical_values(runs)), (np.bincount(index, y) / np.bincount(index))[:GUIDE_SETTINGS]
+    if not ((levelled or sparse) and np.ptp(y) and np.ptp(runs, axis=0).any()):
+        return None
+    each_stretch = max(FEWEST_PROBES, PROBES // max(1, sum(len(values) - 1 for values in levelled.values())))
+    moves = [(column, stretch) for column, values in levelled.items() for stretch in range(len(values) - 1)]
+    columns, stretches = np.repeat(np.array(moves, dtype=int).reshape(-1, 2), each_stretch, axis=0).T
+    probes = np.tile(runs[np.resize(rng.permutation(len(runs)), len(columns))], (3, 1, 1))
+    shares, positions = np.empty(len(columns)), {}
+    for column, values in levelled.items():
+        each, own = space.inputs[column], np.flatnonzero(columns == column)
+        low, high = values[stretches[own]], values[stretches[own] + 1]
+        probes[:, own, column] = low, low * np.sqrt(high / low) if each.log else (low + high) / 2, high
+        positions[column] = each.position(values)
+        shares[own] = _shares(each, positions[column])[stretches[own]] / each_stretch
+    explored = space.from_unit(rng.random((EXPLORED, len(space))))
+    asked = space.features(np.vstack([*probes, explored]))
+    with one_thread():
+        means, variances = guided(space.features(runs), y, asked, seed)
+    between = Between(asked[:-EXPLORED].reshape(3, -1, asked.shape[1]), means[:-EXPLORED].reshape(3, -1), shares)
+    doubts = excess(variances[:-EXPLORED].reshape(3, -1))
+    pairs = [column for column, values in levelled.items() if len(values) == 2]
+    least = np.isin(columns, pairs) * HIDDEN_BEND**2 * means[-EXPLORED:].var() / max(len(pairs), 1)
+    doubts = np.maximum(doubts, least)
+    explored_doubt = APART_CAUTION * float(variances[-EXPLORED:].mean()) if sparse else None
+    return Survey(positions, probes, columns, stretches, between, doubts, explored, means[-EXPLORED:], explored_doubt)
+
+
+def _shares(each: Input, levels: np.ndarray) -> np.ndarray:
+    """How much the peak between each two levels adds to the mean, over the values that the input can take."""
+    stretch, height = _arches(levels, each.position(each.from_unit((np.arange(2000) + 0.5) / 2000)))
+    return np.bincount(stretch, height, len(levels) - 1) / len(height)
+
+
+def _arches(levels: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which two levels each position lies between, and its share of their peak. A gap counts as a level."""
+    stretch = levels[1:-1].searchsorted(positions)
+    along = np.nan_to_num((positions - levels[stretch]) / np.diff(levels)[stretch]).clip(0, 1)
+    return stretch, (4 * along * (1 - along)) ** 2

@@ -1,0 +1,59 @@
+"""The size of the error that no fold can show, at any setting."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from superlearner.emulator.neighbourhood import place
+from superlearner.emulator.space import Space
+from superlearner.emulator.survey import Survey, Swell
+from superlearner.predictors import nearest, require, require_shape
+
+if TYPE_CHECKING:
+    from superlearner.emulator.trained import TrainedOutput
+
+APART_POWER = 3  # of the distance to the nearest run, in a variance
+BEYOND_POWER = 1.5  # of the distance past an input's range, in a standard deviation
+FARTHEST = 1e6  # ranges
+OVERSHOOT = 0.4  # times the root of the relative error: the better the fit, the further its trend is trusted
+
+
+@dataclass(frozen=True, eq=False)
+class Unseen:
+    swells: tuple[Swell, ...]  # between the levels of inputs
+    apart: float  # the variance at a distance of one from a design that leaves most of the ranges empty
+    beyond: np.ndarray  # for each input, the standard deviation a whole range past its runs
+    span: tuple[float, ...]  # the least and the greatest result
+    overshoot: float  # the standard deviation, for each unit by which a prediction passes those
+
+    def sd(self, space: Space, coded: np.ndarray, centres: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        """The `distances` are to the nearest run."""
+        variance = self.apart * distances.clip(max=FARTHEST) ** APART_POWER
+        variance += (self.overshoot * (centres - centres.clip(self.span[0], self.span[1]))) ** 2
+        for swell in self.swells:
+            variance += swell.variance(space.inputs[swell.column].position(coded[:, swell.column]))
+        for each, codes, size in zip(space, coded.T, self.beyond, strict=True):
+            if not (each.levels or each.fixed):
+                past = np.nan_to_num(np.abs(each.rounded().position(codes) - 0.5) - 0.5).clip(0, FARTHEST)
+                variance += (size * past**BEYOND_POWER) ** 2
+        return np.sqrt(variance)
+
+    def check(self, space: Space) -> None:
+        require_shape(self.beyond, len(space))
+        require(len(self.span) == 2 and self.apart >= 0, "its intervals have nothing to go by")
+        for swell in self.swells:
+            swell.check(space)
+
+
+def fit_unseen(
+    trained: "TrainedOutput", survey: Survey | None, own_error: float, emphasis: np.ndarray, places: np.ndarray
+) -> Unseen:
+    """`own_error` is the mean square that the folds show, noise aside. The runs lie at `places`, under `emphasis`."""
+    y, apart = trained.kind.scaled(trained.observed), 0.0
+    if survey and (added := survey.error_apart(trained.centres) - own_error) > 0:
+        distances = nearest(place(trained.space, survey.explored, emphasis), places, 1)[0]
+        apart = float(added / (np.mean(distances**APART_POWER) or 1))
+    beyond = y.std() * emphasis / np.linalg.norm(emphasis)
+    overshoot = OVERSHOOT * float(own_error**0.5 / y.std()) ** 0.5
+    return Unseen(survey.swells(trained.centres) if survey else (), apart, beyond, (y.min(), y.max()), overshoot)
