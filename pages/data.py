@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from superlearner.charts.runs import PANELS, scatter_figure, scatter_reading
-from superlearner.emulator import column_title, usable_rows
+from superlearner.emulator import column_title, is_on_log_scale, usable_rows
 from superlearner.explore.runs import output_scatter
 from superlearner.tables import describe_table
 from superlearner.ui import session, upload
@@ -59,7 +59,9 @@ def plot_runs(project: Project) -> None:
     scatter = remembered(
         project.table,
         ("scatter", output, repr(recipe)),
-        lambda: output_scatter(usable_rows(frame, recipe, [])[0], inputs, output),
+        lambda: output_scatter(
+            usable_rows(frame, recipe, [])[0], inputs, output, is_on_log_scale(frame, recipe, output)
+        ),
     )
     figure = scatter_figure(scatter, list(scatter.inputs)[shown], title, title(output), height=370)
     reading = scatter_reading(scatter, title, title(output))
@@ -80,7 +82,8 @@ def table_view(project: Project) -> None:
     with chart, input_errors():
         plot_runs(project)
 
-    roles, preview, rows, limits, reading = st.tabs(["Columns", "Preview", "Filter rows", "Limits", "Reading the file"])
+    names = ["Columns", "Preview", "Filter rows", "Limits and scales", "Reading the file"]
+    roles, preview, rows, limits, reading = st.tabs(names)
     with roles:
         st.caption(
             "Double-click a role, label or unit to change it. Rows with the same **group** stay together in every "
@@ -95,6 +98,7 @@ def table_view(project: Project) -> None:
         columns.filter_editor(project)
     with limits, input_errors():
         columns.limits_editor(project)
+        columns.scales_editor(project)
         columns.check_limits(project)
     with reading, input_errors():
         if tab.reading:

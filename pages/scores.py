@@ -4,18 +4,27 @@ import streamlit as st
 
 from superlearner.charts import scores
 from superlearner.charts.runs import PANELS, scatter_figure, scatter_reading
-from superlearner.emulator import Grade, verdict
-from superlearner.explore.runs import error_scatter
+from superlearner.emulator import WILL_RUN, Grade, verdict
+from superlearner.explore.runs import error_scatter, wild_table
+from superlearner.notes import Topic
+from superlearner.ui import session
 from superlearner.ui.sections.columns import idle_inputs_offer
 from superlearner.ui.text import markdown_safe
-from superlearner.ui.widgets import download_csv, output_picker, page_header, panel_pager, require_emulator, show_chart
+from superlearner.ui.widgets import (
+    download_csv,
+    page_header,
+    panel_pager,
+    pick_explorable,
+    require_emulator,
+    show_chart,
+)
 from superlearner.wording import joined
-from superlearner.workspace import remembered
+from superlearner.workspace import SITE, remembered
 
 heading = page_header("Scores", "Can I trust it? What carries the weight?")
-emulator = require_emulator()
+whole = require_emulator()
 with heading:
-    output = output_picker(emulator.outputs, emulator.title, label_visibility="collapsed", width=300)
+    emulator, output = pick_explorable(whole, label_visibility="collapsed", width=300)
 
 title = emulator.title(output)
 
@@ -30,11 +39,27 @@ def show_errors() -> None:
     show_chart(figure, lambda: scatter.to_frame(f"size of the error in {title}"), "errors", reading, about=title)
 
 
+def show_wild_runs() -> None:
+    project = session.project()
+    with st.expander("The wild runs that were left out", expanded=True):
+        st.dataframe(wild_table(emulator, output), hide_index=True)
+        can_retrain = not (SITE.view_only or project.out_of_date or project.training)
+        if can_retrain and st.button("They are real: put them back and retrain"):
+            project.draft.change(keep_wild=True)
+            project.train()
+            st.rerun()
+
+
 found = verdict(emulator, output)
 alert = st.success if found.grade.trusted else st.error if found.grade == Grade.GUESSING else st.warning
 alert(f"**{found.grade}.** {markdown_safe(found.explanation)}")
 
-idle_inputs_offer(emulator)
+for note in whole.shown_notes:
+    if note.topic == Topic.FAILURES and whole.knows_failures:
+        st.info(f"{markdown_safe(note)} To see where, choose **{WILL_RUN}** as the output here or on Effects.")
+if emulator.output(output).wild:
+    show_wild_runs()
+idle_inputs_offer(whole)
 ranking, agreement = st.columns([3, 2], gap="medium")
 with ranking:
     st.subheader("Scores and weights", anchor=False)
@@ -48,6 +73,8 @@ table = scores.scores_table(emulator, output)
 st.dataframe(
     table.drop(columns="Note").style.format(scores.formats_of(table)), hide_index=True, height="content", placeholder=""
 )
+if emulator.output(output).kind.log:
+    st.caption("The errors are of the natural logarithm, so 0.1 is about 10% of the value.")
 for note, rows in table[table["Note"] != ""].groupby("Note", sort=False):
     st.caption(markdown_safe(f"{joined(rows['Candidate'], None)}: {note}"))
 if len(checks := scores.checks_table(emulator, output)):
@@ -66,4 +93,5 @@ with residuals if emulator.shows_runs else st.container():
     st.container(horizontal=True, vertical_alignment="center").subheader("Residuals", anchor=False)
     show_chart(*scores.residuals_chart(emulator, output), about=title)
 for note in emulator.shown_notes:
-    st.caption(markdown_safe(note))
+    if note not in found.caveats:
+        st.caption(markdown_safe(note))

@@ -17,7 +17,14 @@ from superlearner.ui.sections.ranges import SHOWN_FIRST, range_column
 from superlearner.ui.session import kept
 from superlearner.ui.status import result_of
 from superlearner.ui.text import markdown_safe
-from superlearner.ui.widgets import download_csv, output_picker, page_header, pick_columns, require_emulator, show_chart
+from superlearner.ui.widgets import (
+    download_csv,
+    page_header,
+    pick_columns,
+    pick_explorable,
+    require_emulator,
+    show_chart,
+)
 from superlearner.workspace import SITE, remembered
 
 FIRST_BARS, PAIRS_SHOWN = 10, 4
@@ -35,10 +42,10 @@ EXPLANATIONS = {
 }
 
 page_header("Sensitivity", "Which inputs matter?")
-emulator = require_emulator()
+whole = require_emulator()
 controls, results = st.columns([1, 4.1], gap="medium")
 with controls:
-    output = output_picker(emulator.outputs, emulator.title)
+    emulator, output = pick_explorable(whole)
     chosen = range_column(emulator)
     ranges = cut_to_the_runs(emulator, chosen)
 
@@ -98,7 +105,7 @@ with results:
         show_chart(figure, table.reset_index(), method.__name__, reading, emulator.title(output))
     note = charts.sampling_note(space.restrict(log=log), emulator.title) if method in sampling else ""
     st.caption(markdown_safe(f"{EXPLANATIONS[name]} {note}"))
-    idle_inputs_offer(emulator)
+    idle_inputs_offer(whole)
     if side:
         with side:
             show_pairs(table, log)

@@ -54,6 +54,8 @@ def expert_options(project: Project) -> None:
     right.slider("Test share", 0, 90, format="%d%%", help=advice, **percentage("test_share", 0))
     advice = "Replicates, and the rows of one run, stay in one fold, so that the score is for new settings."
     st.checkbox("Keep replicates together", help=advice, **drafted("replicates"))
+    advice = "Otherwise the few results that have nothing to do with the runs around them are left out, and named."
+    st.checkbox("Keep wild runs", help=advice, **drafted("keep_wild"))
     advice = "Repeats the whole training once per fold, for a score with no selection in it."
     st.checkbox("Nested cross-validation", help=advice, **drafted("nested"))
     advice = "Otherwise a candidate that is far behind after two folds is stopped, and its score is marked partial."

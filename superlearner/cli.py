@@ -4,8 +4,11 @@ import argparse
 import errno
 import os
 import shlex
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,7 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        arguments.run(arguments)
+        with _quietly_interruptible() if arguments.run is _train else nullcontext():
+            arguments.run(arguments)
         sys.stdout.flush()
     except InputError as error:
         print(f"superlearner: {_with_flags(error)}", file=sys.stderr)
@@ -45,6 +49,21 @@ def main(argv: Sequence[str] | None = None) -> int:
             print(f"superlearner: The output could not be written whole: {error.strerror}.", file=sys.stderr)
             return 1
     return 0
+
+
+@contextmanager
+def _quietly_interruptible() -> Iterator[None]:
+    """Cancelling loky's waiting work races with its own thread, which may then print a traceback."""
+
+    def interrupt(*_: object) -> None:
+        threading.excepthook = lambda _: None
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
@@ -97,6 +116,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     add("--split-replicates", dest="replicates", action="store_false", default=None, help="let folds split replicates")
     add("--failed-value", type=float, metavar="N", help="also leave out rows whose outputs all have this value")
     add("--keep-failed", action="store_true", help="train on runs that a code or a status column marks as failed")
+    add("--keep-wild", action="store_true", help="train on results that have nothing to do with the runs around them")
+    add("--log-output", action="append", default=[], metavar="Y", help="fit and score this output on a log scale")
+    add("--linear-output", action="append", default=[], metavar="Y", help="or keep it off one")
     add("--trial-share", type=float, metavar="SHARE", help="a quick trial on this share of the rows")
     add("--test-share", type=float, metavar="SHARE", help="also score on this share, held out")
     add("--test", metavar="TABLE", help="also score on this table")
@@ -201,6 +223,7 @@ def _train(arguments: argparse.Namespace) -> None:
     if target.exists() and target.stat().st_size and not is_emulator(target.name, target):
         raise InputError(f"Saving to '{target}' would overwrite another kind of file. Try a name like runs.emulator.")
     recipe = {name: value for name, value in vars(arguments).items() if name in vars(Recipe()) and value is not None}
+    recipe["log"] = dict.fromkeys(arguments.log_output, True) | dict.fromkeys(arguments.linear_output, False)
     emulator = train_by(
         _read(arguments.table, arguments),
         Recipe(**recipe),
@@ -213,7 +236,8 @@ def _train(arguments: argparse.Namespace) -> None:
     emulator.save(target)
     if sys.stderr.isatty():
         print("\r\033[K", end="", file=sys.stderr, flush=True)
-    print(*emulator.notes, f"Inputs: {', '.join(emulator.inputs)}", sep="\n")
+    plain_notes = [note for note in emulator.notes if not note.caveat]  # the verdicts carry the others
+    print(*plain_notes, f"Inputs: {', '.join(emulator.inputs)}", sep="\n")
     for output, scores in emulator.scores.groupby("output", sort=False):
         print(f"\n{output}: {verdict(emulator, str(output))}")
         share = "weight" if scores["weight"].notna().any() else "importance"

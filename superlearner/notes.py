@@ -8,6 +8,7 @@ class Topic(StrEnum):
     READING = auto()  # how the file was read
     INPUTS = auto()  # which columns are inputs
     ROWS = auto()  # rows that were left out, or kept in spite of a doubt
+    FAILURES = auto()  # where runs fail
     GAPS = auto()
     SPLIT = auto()  # what was held out together
     TEST = auto()

@@ -13,6 +13,8 @@ from superlearner.wording import digits_to_show, joined, number
 # From a column's name to its readable label, as raw text.
 Titles = Callable[[str], str]
 Span = tuple[float, float]  # of an axis
+FAILING_SHADE, NOTABLY_MORE = "rgba(204,60,110,0.17)", 0.15
+FAILING_NOTE = "Runs are likely to fail in the pink part."
 
 
 def input_axis(each: Input, grid: np.ndarray, label: str, tick_width: int = 18) -> dict[str, Any]:
@@ -30,9 +32,13 @@ def tick_codes(each: Input) -> np.ndarray:
 
 
 def scale_of(each: Input) -> dict[str, Any]:
-    if not each.log:
+    return scale_over((each.low, each.high), each.log)
+
+
+def scale_over(span: Span, log: bool) -> dict[str, Any]:
+    if not log:
         return {"type": "linear"}
-    decades = np.log10(each.high / each.low)  # Plotly's own ticks between decades are bare digits
+    decades = np.log10(span[1]) - np.log10(span[0])  # Plotly's own ticks between decades are bare digits
     return {"type": "log"} | ({"dtick": np.ceil(decades / 5)} if decades >= 2 else {"minorloglabels": "complete"})
 
 
@@ -66,7 +72,10 @@ def wrapped(text: str, width: int, lines: int = 2) -> str:
     return "<br>".join([*map(plotly_safe, parts[: lines - 1]), *last])
 
 
-def padded(low: float, high: float, share: float = 0.05) -> Span:
+def padded(low: float, high: float, share: float = 0.05, log: bool = False) -> Span:
+    if log:
+        low, high = padded(np.log(low), np.log(high), share)
+        return float(np.exp(low)), float(np.exp(high))
     margin = share * ((high - low) or abs(high) or 1)
     return float(low - margin), float(high + margin)
 
@@ -75,6 +84,10 @@ def showing(span: Span, log: bool = False) -> dict[str, Any]:
     """An axis's span. Unlike a `range`, it leaves the user's zoom alone when it changes."""
     low, high = np.log10(span) if log else span  # a log axis reads exponents
     return {"autorange": True, "autorangeoptions": {"minallowed": low, "maxallowed": high}}
+
+
+def output_axis(span: Span, log: bool) -> dict[str, Any]:
+    return showing(span, log) | scale_over(span, log) | {"zeroline": False}
 
 
 def translucent(colour: str, opacity: float) -> str:
@@ -89,10 +102,26 @@ def error_bars(middle: Any, low: Any, high: Any, **look: Any) -> dict[str, Any]:
 def beyond_runs(covered: Input, grid: np.ndarray, axis: str, other: str, opacity: float = 0.3) -> list[dict[str, Any]]:
     """Shapes that shade the ends of a grid which lie past the runs. `axis` is along it, such as "x2"."""
     ends = [(grid[0], min(covered.low, grid[-1])), (max(covered.high, grid[0]), grid[-1])]
+    return _strips([(start, end) for start, end in ends if start < end], axis, other, translucent(GREY, opacity))
+
+
+def failing_strips(grid: np.ndarray, shares: np.ndarray, axis: str, other: str) -> list[dict[str, Any]]:
+    """Shapes that shade where runs fail more than elsewhere along this input, and more deeply where most do."""
+    masks = shares > shares.min() + NOTABLY_MORE, shares > 0.5
+    return [strip for mask in masks for strip in _strips(stretches(grid, mask), axis, other, FAILING_SHADE)]
+
+
+def stretches(grid: np.ndarray, mask: np.ndarray) -> list[Span]:
+    """Where the mask holds, up to halfway to each point at which it does not."""
+    edges = np.r_[grid[0], (grid[1:] + grid[:-1]) / 2, grid[-1]]
+    return [(start, end) for start, end in edges[np.flatnonzero(np.diff(np.r_[0, mask, 0]))].reshape(-1, 2).tolist()]
+
+
+def _strips(spans: list[Span], axis: str, other: str, colour: str) -> list[dict[str, Any]]:
     one, two = axis[0], other[0]
-    shade = {"type": "rect", "fillcolor": translucent(GREY, opacity), "line": {"width": 0}, f"{two}0": 0, f"{two}1": 1}
+    shade = {"type": "rect", "fillcolor": colour, "line": {"width": 0}, f"{two}0": 0, f"{two}1": 1}
     shade |= {f"{one}ref": axis, f"{two}ref": f"{other} domain"}
-    return [shade | {f"{one}0": start, f"{one}1": end} for start, end in ends if start < end]
+    return [shade | {f"{one}0": start, f"{one}1": end} for start, end in spans]
 
 
 def scales_note(space: Space, title: Titles = str) -> str:

@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 from superlearner.charts import axes
 from superlearner.charts.axes import Span, Titles, padded, shortened, translucent, value_text, wrapped
 from superlearner.charts.style import GREY, PALETTE, new_figure, plotly_safe
+from superlearner.explore.doubt import LEVEL
 from superlearner.explore.effects import Curves, Effect
 from superlearner.wording import joined, number
 
@@ -32,6 +33,7 @@ class Look:
     colour_by: str | None = None
     y_span: Span | None = None  # None fits each panel to its own curves
     y_fixed: bool = False  # whether the user typed that span
+    error: bool = True
 
 
 DEFAULT_LOOK = Look()
@@ -49,8 +51,8 @@ def effect_figure(effect: Effect, look: Look = DEFAULT_LOOK, title: Titles = str
         margin={"l": 62, "r": 12, "t": 28, "b": 46},
         # A zoom lasts until the user asks for another span on that axis.
         xaxis=_x_axis(effect, wrapped(title(effect.input.name), 70, 1)) | {"uirevision": repr(effect.input)},
-        yaxis=_y_axis(y_span) | {"title": wrapped(_y_title(effect, title), 55), "uirevision": repr(y_view)},
-        shapes=axes.beyond_runs(effect.covered, effect.grid, "x", "y"),
+        yaxis=_y_axis(effect, y_span) | {"title": wrapped(_y_title(effect, title), 55), "uirevision": repr(y_view)},
+        shapes=_shading(effect, "x", "y"),
         showlegend=True,
         hoverdistance=5,
         uirevision=repr((effect.input.name, _y_title(effect, str), effect.input.log)),
@@ -80,11 +82,11 @@ def panels_figure(
         small = {"tickfont": {"size": 11}, "nticks": 4, "tickangle": 0, "automargin": False, "fixedrange": True}
         x_axis = _x_axis(effect, "", max(4, 20 // len(effect.grid))) | small | {"domain": across}
         x_axis["showticklabels"] = not effect.input.levels or len(effect.grid) <= 6
-        y_axis = _y_axis(look.y_span or shared_span([effect], look)) | small | {"domain": up}
+        y_axis = _y_axis(effect, look.y_span or shared_span([effect], look)) | small | {"domain": up}
         y_axis |= {"showticklabels": not (look.y_span and column), "automargin": not column}
         layout |= axes.panel_layout(position, x_axis, y_axis)
         x, y = axes.panel_axes(position).values()
-        layout["shapes"] += axes.beyond_runs(effect.covered, effect.grid, x, y)
+        layout["shapes"] += _shading(effect, x, y)
         name = shortened(title(effect.input.name), 29)
         on_paper = {"xref": "paper", "yref": "paper"}
         if effect.input.name == chosen:
@@ -109,13 +111,18 @@ def shared_span(effects: Sequence[Effect], look: Look) -> Span:
     shown = [effect.mean for effect in effects]
     for curves in (effect for effect in effects if isinstance(effect, Curves)):
         shown += curves.members.values()
+        if look.error and curves.error is not None:
+            shown.append(curves.error[:, curves.covered.contains(curves.grid)])  # further out it would dwarf the rest
         if look.ice or look.bands:
             shown.append(curves.ice if look.ice else curves.percentiles([5, 95]))
-    return padded(min(values.min() for values in shown), max(values.max() for values in shown))
+    shown = [values for values in shown if values.size]
+    return padded(min(each.min() for each in shown), max(each.max() for each in shown), log=_on_log(effects[0]))
 
 
 def effect_reading(effect: Effect, title: Titles = str) -> str:
-    shaded = "" if effect.covered.contains(effect.grid).all() else " The shaded part lies beyond the runs."
+    shaded = "" if effect.covered.contains(effect.grid).all() else " The grey part lies beyond the runs."
+    if _failing(effect, "x", "y"):
+        shaded += f" {axes.FAILING_NOTE}"
     return _reading(effect.within_runs(), title) + shaded
 
 
@@ -156,7 +163,8 @@ def panels_reading(effects: Sequence[Effect], title: Titles = str, brief: bool =
     reading = f"{title(largest.input.name)} moves the average of {output} most, by {number(swing, 3)}."
     if brief:
         return f"Of these, {reading}"
-    return reading + (f" It is nearly flat in {joined(flat, 3)}." if flat else "")
+    reading += f" It is nearly flat in {joined(flat, 3)}." if flat else ""
+    return f"{reading} {axes.FAILING_NOTE}" if any(_failing(effect, "x", "y") for effect in effects) else reading
 
 
 def _x_axis(effect: Effect, label: str, tick_width: int = 18) -> dict[str, Any]:
@@ -167,8 +175,20 @@ def _x_axis(effect: Effect, label: str, tick_width: int = 18) -> dict[str, Any]:
     return axes.input_axis(each, effect.grid, label, tick_width) | axes.showing(span, each.log) | {"showgrid": False}
 
 
-def _y_axis(y_span: Span) -> dict[str, Any]:
-    return axes.showing(y_span) | {"zeroline": False}
+def _y_axis(effect: Effect, y_span: Span) -> dict[str, Any]:
+    return axes.output_axis(y_span, _on_log(effect) and y_span[0] > 0)
+
+
+def _on_log(effect: Effect) -> bool:
+    return isinstance(effect, Curves) and effect.log
+
+
+def _shading(effect: Effect, x: str, y: str) -> list[dict[str, Any]]:
+    return axes.beyond_runs(effect.covered, effect.grid, x, y) + _failing(effect, x, y)
+
+
+def _failing(effect: Effect, x: str, y: str) -> list[dict[str, Any]]:
+    return axes.failing_strips(effect.grid, effect.failing, x, y) if isinstance(effect, Curves) else []
 
 
 def _y_title(effect: Effect, title: Titles) -> str:
@@ -184,6 +204,9 @@ def _panel(effect: Effect, look: Look, title: Titles, large: bool) -> list[Trace
             traces += _ice(effect, look.colour_by, title, large)
         if look.bands:
             traces += [_band(effect, 5, 95), _band(effect, 25, 75)]
+        if look.error and look.pdp and effect.error is not None:
+            name = f"Emulator's error ({LEVEL:.0%})"
+            traces.append(_between(effect, effect.error[0], effect.error[1], name, translucent(MEAN_COLOUR, 0.35)))
         for (label, curve), colour in zip(effect.members.items(), cycle(PALETTE[2:])):
             traces.append(_line(effect, curve, label, {"color": colour, "width": 2, "dash": "dash"}))
         if not look.pdp:
@@ -213,9 +236,12 @@ def _marks(x: np.ndarray, y: np.ndarray, name: str, marker: dict[str, Any]) -> T
 
 def _band(curves: Curves, low: int, high: int) -> Trace:
     bottom, top = curves.percentiles([low, high])
+    return _between(curves, bottom, top, f"Middle {high - low}%", translucent(TRACE_COLOUR, 0.14 if low < 25 else 0.22))
+
+
+def _between(curves: Curves, bottom: np.ndarray, top: np.ndarray, name: str, colour: str) -> Trace:
     outline = {"x": np.r_[curves.grid, curves.grid[::-1]], "y": np.r_[bottom, top[::-1]], "mode": "none"}
-    fill = {"fill": "toself", "fillcolor": translucent(MEAN_COLOUR, 0.14 if low < 25 else 0.22)}
-    return outline | fill | {"name": f"Middle {high - low}%", "hoverinfo": "skip"}
+    return outline | {"fill": "toself", "fillcolor": colour, "name": name, "hoverinfo": "skip"}
 
 
 def _ice(curves: Curves, colour_by: str | None, title: Titles, large: bool) -> list[Trace]:

@@ -4,14 +4,24 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from scipy.ndimage import binary_dilation
 
-from superlearner.charts.axes import Span, Titles, beyond_runs, input_axis, shortened, showing, value_text, wrapped
-from superlearner.charts.style import new_figure
+from superlearner.charts.axes import (
+    FAILING_NOTE,
+    Span,
+    Titles,
+    beyond_runs,
+    input_axis,
+    shortened,
+    showing,
+    value_text,
+    wrapped,
+)
+from superlearner.charts.style import GREY, new_figure
 from superlearner.explore.maps import EffectMap
 from superlearner.wording import number
 
-THRESHOLD_COLOUR = "#ff5a36"
-
+THRESHOLD_COLOUR, FAILING_COLOUR, FAILING_VEIL = "#ff5a36", "#e8a0b8", "rgba(232,160,184,0.85)"
 VEIL = 0.85  # the opacity of the grey beyond the runs. Less is lost among the map's own colours
 
 
@@ -26,47 +36,51 @@ def map_figure(
     height: int = 440,
 ) -> go.Figure:
     """`z_span` widens the colour scale, so that it can stay still while a third input moves."""
-    low, high = min(effect.z.min(), *z_span or [np.inf]), max(effect.z.max(), *z_span or [-np.inf])
+    scaled: Any = np.log10 if effect.log else np.asarray
+    low, high = scaled([min(effect.z.min(), *z_span or [np.inf]), max(effect.z.max(), *z_span or [-np.inf])])
     x_axis = input_axis(effect.across, effect.across_grid, wrapped(title(effect.across.name), 50, 1))
     y_axis = input_axis(effect.up, effect.up_grid, wrapped(title(effect.up.name), 50, 1))
     output = shortened(title(effect.output), 50)
-    grid = {"x": effect.across_grid, "y": effect.up_grid, "z": effect.z}
+    grid = {"x": effect.across_grid, "y": effect.up_grid, "z": scaled(effect.z)}
+    ticks = _log_ticks(low, high) if effect.log else {}
     bar = {"title": {"text": output, "side": "right"}, "thickness": 14, "outlinewidth": 0, "exponentformat": "e"}
-    hover = "%{z:.4g} at %{x}, %{y}<extra></extra>"
-    coloured = grid | {"colorscale": "Viridis", "colorbar": bar, "hovertemplate": hover}
+    values = {"text": [[number(value) for value in row] for row in effect.z]}
+    hover = values | {"hovertemplate": "%{text} at %{x}, %{y}<extra></extra>"}
+    coloured = grid | hover | {"colorscale": "Viridis", "colorbar": bar | ticks}
     crossed = threshold is not None and effect.z.min() < threshold < effect.z.max()
+    level = float(scaled(threshold)) if crossed else None
+    # There is nothing between two labels, so those get cells and not contours or a surface.
+    cells = effect.across.levels or effect.up.levels or min(effect.z.shape) == 1 or low == high
     view = repr((effect.across, effect.up, effect.output, surface))
 
-    if surface:
-        axes = {"xaxis": x_axis, "yaxis": y_axis, "zaxis": {"title": {"text": output}, "range": [low, high]}}
-        scene: dict[str, Any] = {name: _flat_title(axis) for name, axis in axes.items()}
-        scene |= {"camera": {"eye": {"x": -1.35, "y": -1.35, "z": 0.7}, "center": {"z": -0.2}}}
-        scene |= {"aspectmode": "manual", "aspectratio": {"x": 1.1, "y": 1.1, "z": 0.7}}
-        figure = new_figure(height=height, margin={"l": 0, "r": 0, "t": 0, "b": 0}, scene=scene, uirevision=view)
-        if crossed:
-            plane = grid | {"z": np.full(effect.z.shape, threshold), "colorscale": [THRESHOLD_COLOUR] * 2}
-            figure.add_surface(**plane, opacity=0.3, showscale=False, hoverinfo="skip")
-        return figure.add_surface(**coloured, cmin=low, cmax=high)
+    if surface and not cells:
+        axes = {"xaxis": x_axis, "yaxis": y_axis, "zaxis": {"title": {"text": output}, "range": [low, high]} | ticks}
+        return _surface(effect, coloured | {"cmin": low, "cmax": high}, axes, level).update_layout(
+            height=height, uirevision=view
+        )
 
-    # There is nothing between two labels, so those get cells and not contours.
-    cells = effect.across.levels or effect.up.levels or min(effect.z.shape) == 1 or low == high
     traces: list[Any] = []
     if cells:
-        numbers = {"texttemplate": "%{z:.3g}"} if max(effect.z.shape) <= 10 else {}
+        numbers = {"texttemplate": "%{text}"} if max(effect.z.shape) <= 10 else {}
         traces.append(go.Heatmap(**coloured, zmin=low, zmax=high, **numbers))
     else:
         line = {"width": 0.5, "color": "rgba(255,255,255,0.35)"}
         traces.append(go.Contour(**coloured, zmin=low, zmax=high, ncontours=14, line=line))
+    if not (effect.across.levels or effect.across.fixed):
         x_axis |= showing(effect.across_grid[[0, -1]].tolist(), effect.across.log)
+    if not (effect.up.levels or effect.up.fixed):
         y_axis |= showing(effect.up_grid[[0, -1]].tolist(), effect.up.log)
+    if (failing := effect.failing > 0.5).any():
+        shade = {"colorscale": [[0, FAILING_VEIL], [1, FAILING_VEIL]], "showscale": False, "hoverinfo": "skip"}
+        traces.append(go.Heatmap(**grid | {"z": np.where(failing, 1, np.nan)}, **shade))
     if crossed and cells:
         traces.append(_cell_edges(effect, effect.z >= threshold))
     elif crossed:
-        level = {"start": threshold, "end": threshold, "size": high - low}
         font = {"color": THRESHOLD_COLOUR, "size": 18, "weight": 700}
-        labels = {"coloring": "none", "showlabels": True, "labelfont": font}
+        contours = {"start": level, "end": level, "size": high - low, "coloring": "none", "labelfont": font}
         line = {"color": THRESHOLD_COLOUR, "width": 4}
-        traces.append(go.Contour(**grid, contours=level | labels, line=line, hoverinfo="skip", showscale=False))
+        labelled = contours | {"showlabels": not effect.log}  # a label would give the exponent
+        traces.append(go.Contour(**grid, contours=labelled, line=line, hoverinfo="skip", showscale=False))
     if runs:
         marker = {"color": "white", "size": 4, "line": {"color": "black", "width": 0.5}}
         x, y = effect.runs.T
@@ -75,6 +89,32 @@ def map_figure(
     shaded = beyond_runs(effect.covered[0], effect.across_grid, "x", "y", VEIL)
     shaded += beyond_runs(effect.covered[1], effect.up_grid, "y", "x", VEIL)
     return figure.update_layout(xaxis_showgrid=False, yaxis_showgrid=False, shapes=shaded).add_traces(traces)
+
+
+def _surface(effect: EffectMap, coloured: dict[str, Any], axes: dict[str, Any], level: float | None) -> go.Figure:
+    """The parts beyond the runs, and where runs fail, are surfaces of their own in one colour."""
+    scene: dict[str, Any] = {name: _flat_title(axis) for name, axis in axes.items()}
+    scene |= {"camera": {"eye": {"x": -1.35, "y": -1.35, "z": 0.7}, "center": {"z": -0.2}}}
+    scene |= {"aspectmode": "manual", "aspectratio": {"x": 1.1, "y": 1.1, "z": 0.7}}
+    figure = new_figure(margin={"l": 0, "r": 0, "t": 0, "b": 0}, scene=scene)
+    z, plain = coloured["z"], {"x": coloured["x"], "y": coloured["y"], "showscale": False, "hoverinfo": "skip"}
+    if level is not None:
+        figure.add_surface(**plain, z=np.full(z.shape, level), colorscale=[THRESHOLD_COLOUR] * 2, opacity=0.3)
+    beyond = ~np.outer(effect.covered[1].contains(effect.up_grid), effect.covered[0].contains(effect.across_grid))
+    failing = (effect.failing > 0.5) & ~beyond
+    for part, colour in ((beyond, GREY), (failing, FAILING_COLOUR)):
+        if part.any():  # it takes in its border, so that no cell is left open
+            heights = np.where(binary_dilation(part, np.ones((3, 3))), z, np.nan)
+            figure.add_surface(**plain, z=heights, colorscale=[colour] * 2)
+    return figure.add_surface(**coloured | {"z": np.where(beyond | failing, np.nan, z)})
+
+
+def _log_ticks(low: float, high: float) -> dict[str, Any]:
+    """For a scale that holds exponents."""
+    exponents = (
+        np.arange(np.ceil(low), high, np.ceil((high - low) / 6)) if high - low > 2 else np.linspace(low, high, 4)
+    )
+    return {"tickvals": exponents.tolist(), "ticktext": [number(10**exponent, 3) for exponent in exponents]}
 
 
 def _cell_edges(effect: EffectMap, reached: np.ndarray) -> go.Scatter:
@@ -95,7 +135,8 @@ def _edges(grid: np.ndarray) -> np.ndarray:
 
 
 def map_reading(effect: EffectMap, title: Titles = str, threshold: float | None = None) -> str:
-    shaded = "" if effect.within_runs().z.shape == effect.z.shape else " The shaded part lies beyond the runs."
+    shaded = "" if effect.within_runs().z.shape == effect.z.shape else " The grey part lies beyond the runs."
+    shaded += f" {FAILING_NOTE}" if (effect.failing > 0.5).any() else ""
     effect = effect.within_runs()
     row, column = np.unravel_index(effect.z.argmax(), effect.z.shape)
     reading = (

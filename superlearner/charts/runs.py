@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from superlearner.charts.axes import Titles, panel_axes, panel_layout, scale_of, shortened, wrapped
+from superlearner.charts.axes import Titles, panel_axes, panel_layout, scale_of, scale_over, shortened, wrapped
 from superlearner.charts.style import PALETTE, new_figure
 from superlearner.explore.runs import Scatter
 from superlearner.wording import joined
@@ -37,6 +37,7 @@ def scatter_figure(scatter: Scatter, names: list[str], title: Titles, y_title: s
             across["ticktext"] = [shortened(str(level), max(3, 28 // len(few))) for level in described.levels]
         up = small | {"domain": [max(0.0, top - (1 + gap) / rows + gap), top], "showticklabels": column == 0}
         up |= {"matches": "y" if panel else None, "tickvals": [0, 1] if scatter.yes_no else None}
+        up |= scale_over((y.min(), y.max()), scatter.log)
         layout |= panel_layout(panel, across, up)
         axes = panel_axes(panel) | {"type": "scatter"}
         if len(few) > 1:

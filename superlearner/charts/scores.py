@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from superlearner.charts.axes import error_bars, padded, shortened
+from superlearner.charts.axes import error_bars, output_axis, padded, scale_over, shortened
 from superlearner.charts.leaderboard import board_table, error_text, leaderboard_figure, share_column
 from superlearner.charts.runs import sample_note
 from superlearner.charts.style import GUIDE, PALETTE, Chart, new_figure
@@ -19,6 +19,7 @@ POINTS, HEIGHT = 2000, 370
 _HEADINGS = {
     "label": "Candidate",
     "r2": "R²",
+    "r2_at_runs": "R² at the runs' values",
     "r2_sd": "R² fold SD",
     "r2_se": "R² standard error",
     "rmse": "RMSE",
@@ -59,7 +60,7 @@ def _headed(scores: pd.DataFrame) -> pd.DataFrame:
 def formats_of(table: pd.DataFrame) -> dict[str, Callable[[float], str]]:
     """How to write each column of numbers in a table of scores. They stay numbers, so that they sort as such."""
     formats: dict[str, Callable[[float], str]] = dict.fromkeys(["RMSE", "MAE", "Log loss", "Brier score"], number)
-    formats |= dict.fromkeys(["R²", "AUC"], r2_text)
+    formats |= dict.fromkeys(["R²", _HEADINGS["r2_at_runs"], "AUC"], r2_text)
     return {name: formats.get(name, partial(number, digits=2)) for name in table.select_dtypes("number")}
 
 
@@ -82,7 +83,7 @@ def _weights_reading(scores: pd.DataFrame) -> str:
     return f"The weight goes to {names}."
 
 
-def agreement_chart(emulator: Emulator, output: str) -> Chart:
+def agreement_chart(emulator: Emulator, output: str, most_points: int = POINTS) -> Chart:
     """Out-of-fold predictions against what happened, in the way that suits the kind of output."""
     if isinstance(emulator.output(output).kind, YesNo):
         table = calibration_table(emulator, output)
@@ -90,29 +91,42 @@ def agreement_chart(emulator: Emulator, output: str) -> Chart:
         reading = f"Calibration: predicted probabilities are on average {100 * gap:.1f} points from what happened."
         return Chart(_calibration_figure(table), table, "calibration", reading)
     runs, title = held_out_table(emulator, output), shortened(f"Observed {emulator.title(output)}", 56)
-    ends = padded(runs[["observed", "predicted"]].min(axis=None), runs[["observed", "predicted"]].max(axis=None))
-    figure = _runs_figure(runs, "observed", "predicted", [ends, ends])
-    figure.update_layout(xaxis_title=title, yaxis_title="Predicted", xaxis_range=ends, yaxis_range=ends)
+    log, both = emulator.output(output).kind.log, runs[["observed", "predicted"]]
+    ends = padded(both.min(axis=None), both.max(axis=None), log=log)
+    figure = _runs_figure(runs, "observed", "predicted", [ends, ends], most_points)
+    axis = output_axis(ends, log)
+    figure.update_layout(xaxis=axis | {"title": title}, yaxis=axis | {"title": "Predicted"})
     within = number(float(runs["residual"].abs().quantile(0.9)), 2)
+    if log:
+        within = f"a factor of {number(np.exp(np.log(runs['observed'] / runs['predicted']).abs().quantile(0.9)), 3)}"
     reading = f"Each run is predicted without its own fold. Nine in ten are within {within}."
-    return Chart(figure, runs, "predicted against observed", reading + sample_note(POINTS, len(runs)))
+    return Chart(figure, runs, "predicted against observed", reading + sample_note(most_points, len(runs)))
 
 
 def residuals_chart(emulator: Emulator, output: str) -> Chart:
     runs, title = held_out_table(emulator, output), shortened(f"Predicted {emulator.title(output)}", 56)
-    ends = padded(runs["predicted"].min(), runs["predicted"].max())
-    figure = _runs_figure(runs, "predicted", "residual", [ends, (0, 0)])
-    figure.update_layout(xaxis_title=title, yaxis_title="Observed − predicted")
-    worst = runs.loc[runs["residual"].abs().idxmax()]
-    reading = (
-        f"The bias is {number(runs['residual'].mean(), 2)}. The largest miss is {number(worst['residual'], 3)}, "
-        f"in row {int(worst['row']):,}."
-    )
-    return Chart(figure, runs, "residuals", reading + sample_note(POINTS, len(runs)))
+    log = emulator.output(output).kind.log
+    ends = padded(runs["predicted"].min(), runs["predicted"].max(), log=log)
+    if log:
+        runs["ratio"] = runs["observed"] / runs["predicted"]
+        figure = _runs_figure(runs, "predicted", "ratio", [ends, (1, 1)])
+        span = padded(min(runs["ratio"].min(), 1), max(runs["ratio"].max(), 1), log=True)
+        figure.update_layout(yaxis=output_axis(span, log=True) | {"title": "Observed ÷ predicted"})
+        worst = runs.loc[np.log(runs["ratio"]).abs().idxmax()]
+        reading = f"The furthest run is {number(worst['ratio'], 3)} times its prediction"
+    else:
+        figure = _runs_figure(runs, "predicted", "residual", [ends, (0, 0)])
+        figure.update_layout(yaxis_title="Observed − predicted")
+        worst = runs.loc[runs["residual"].abs().idxmax()]
+        reading = (
+            f"The bias is {number(runs['residual'].mean(), 2)}. The largest miss is {number(worst['residual'], 3)}"
+        )
+    figure.update_layout(xaxis=scale_over(ends, log) | {"title": title})
+    return Chart(figure, runs, "residuals", f"{reading}, in row {int(worst['row']):,}.{sample_note(POINTS, len(runs))}")
 
 
-def _runs_figure(runs: pd.DataFrame, x: str, y: str, line: list[tuple[float, float]]) -> go.Figure:
-    shown = runs.iloc[sample_rows(len(runs), POINTS)]
+def _runs_figure(runs: pd.DataFrame, x: str, y: str, line: list[tuple[float, float]], most: int = POINTS) -> go.Figure:
+    shown = runs.iloc[sample_rows(len(runs), most)]
     figure = _plain_figure(line)
     return figure.add_scatter(
         x=shown[x].to_numpy(),

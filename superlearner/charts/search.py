@@ -17,7 +17,7 @@ from superlearner.explore.predictions import WARNING, prediction_columns
 from superlearner.explore.sampling import pick
 from superlearner.explore.search.goal import MEETS, Aim, Goal
 from superlearner.explore.search.matching import Match
-from superlearner.wording import estimate_text, joined, number, percent
+from superlearner.wording import estimate_text, joined, number, percent, plural
 
 MAX_DOTS = 500
 BINS = 20
@@ -42,6 +42,9 @@ def goal_reading(found: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
     for aim in goal.aims:
         if aim.direction == "target" and _misses(best, aim):
             reading += f" That is the closest found to the target of {number(aim.target)}."
+        elif aim.direction == "target" and (misses := _missing(found, aim)):
+            verb = "miss" if misses[1:] else "misses"
+            reading += f" {plural(len(misses), 'Setting')} {joined(misses)} {verb} the target."
     return f"{reading} {best[WARNING]}".strip()
 
 
@@ -127,6 +130,10 @@ def _cell(setting: Mapping[Any, Any], name: str) -> str:
 
 def _stated(setting: Mapping[Any, Any], name: str, title: Titles) -> str:
     return f"{title(name)} = {_cell(setting, name)}"
+
+
+def _missing(found: pd.DataFrame, aim: Aim) -> list[int]:
+    return [position for position, setting in enumerate(found.to_dict("records"), 1) if _misses(setting, aim)]
 
 
 def _misses(setting: Mapping[Any, Any], aim: Aim) -> bool:

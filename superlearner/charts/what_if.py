@@ -10,12 +10,15 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from superlearner.charts.axes import (
+    FAILING_NOTE,
+    FAILING_SHADE,
     Span,
     Titles,
     error_bars,
+    output_axis,
     padded,
     shortened,
-    showing,
+    stretches,
     translucent,
     value_text,
     wrapped,
@@ -53,13 +56,12 @@ def profile_figure(profile: Profile, row_height: int = 130, spans: Mapping[str, 
     traces, cells = [], []
     for row, response in enumerate(profile.responses):
         axis = str(row + 1) if row else ""
-        low, high = _row_span(np.hstack(response.curves), (spans or {}).get(response.output))
+        low, high = _row_span(np.hstack(response.curves), (spans or {}).get(response.output), response.log)
         inset = 6 / row_height / rows
         bottom, top = 1 - (row + 1) / rows + inset, 1 - row / rows - inset
         cells += [f"M{left + 0.02},{bottom:.4f}H{left + 0.98}V{top:.4f}H{left + 0.02}Z" for left in range(len(places))]
-        layout[f"yaxis{axis}"] = showing((low, high)) | {
+        layout[f"yaxis{axis}"] = output_axis((low, high), response.log) | {
             "domain": [bottom, top],
-            "zeroline": False,
             "nticks": 2 + row_height // 36,
             "automargin": False,
             "tickfont": {"size": 11},
@@ -68,6 +70,9 @@ def profile_figure(profile: Profile, row_height: int = 130, spans: Mapping[str, 
         traces += [trace | {"yaxis": f"y{axis}", "hoverinfo": "skip"} for trace in row_traces if len(trace["x"])]
     shading = {"fillcolor": "rgba(128,140,160,0.08)", "line": {"width": 0}, "layer": "below"}
     layout["shapes"] = [{"type": "path", "path": "".join(cells), "yref": "paper"} | shading]
+    failing = [f"M{start},0H{end}V1H{start}Z" for start, end in _failing(profile.sweeps, places)]
+    if failing:
+        layout["shapes"].append(layout["shapes"][0] | {"path": "".join(failing), "fillcolor": FAILING_SHADE})
     view = repr([response.output for response in profile.responses])
     height = rows * row_height + MARGIN["b"]
     return new_figure(height=height, margin=MARGIN, showlegend=False, uirevision=view, **layout).add_traces(traces)
@@ -96,7 +101,9 @@ def profile_reading(profile: Profile, title: Titles = str) -> str:
     steepest = profile.sweeps[int(np.argmax(swings))].input.name
     if max(swings) == 0:
         return f"From here, none of these inputs moves {title(response.output)} on its own."
-    return f"Of these, {title(steepest)} can move {title(response.output)} most from here, by {number(max(swings), 3)}."
+    swing = number(max(swings), 3)
+    reading = f"Of these, {title(steepest)} can move {title(response.output)} most from here, by {swing}."
+    return f"{reading} {FAILING_NOTE}" if any(sweep.failing.any() for sweep in profile.sweeps) else reading
 
 
 def in_banks(profile: Profile, width: int) -> list[Profile]:
@@ -173,8 +180,15 @@ def intervals_note(level: float = 0.9, of: str = "run") -> str:
     return f"Intervals are {level:.0%} for {COVERS[of]}{exception}."
 
 
-def _row_span(curves: np.ndarray, usual: Span | None) -> Span:
+def _failing(sweeps: list[Sweep], places: list[np.ndarray]) -> list[Span]:
+    return [span for sweep, place in zip(sweeps, places, strict=True) for span in stretches(place, sweep.failing)]
+
+
+def _row_span(curves: np.ndarray, usual: Span | None, log: bool = False) -> Span:
     """The usual span, widened in coarse steps to take in the curves, so that the axis seldom moves in a drag."""
+    if log:
+        low, high = _row_span(np.log(curves), usual and (math.log(usual[0]), math.log(usual[1])))
+        return math.exp(low), math.exp(high)
     if usual is None:
         return padded(curves.min(), curves.max())
     (low, high), step = padded(*usual, share=0.07), (usual[1] - usual[0]) / 5

@@ -12,7 +12,7 @@ from superlearner.emulator.grouping.groups import Groups, output_groups, splitta
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.outputs import kind_of
 from superlearner.emulator.outputs.log_number import LogNumber, has_proportional_errors
-from superlearner.emulator.outputs.number import Number
+from superlearner.emulator.outputs.number import Number, is_wide
 from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.rows import OutputRows
@@ -87,6 +87,16 @@ def prepare(frame: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for
     return Dataset(recipe, space, settings, features, outputs, notes + _by_output(splits), wild, will_run)
 
 
+def is_on_log_scale(frame: pd.DataFrame, recipe: Recipe, output: str) -> bool:
+    """As `prepare` decides it, which is spared for the many outputs that cannot be."""
+    if output in recipe.log:
+        return recipe.log[output]
+    values = pd.to_numeric(usable_rows(frame, recipe, [])[0][output], errors="coerce").dropna().to_numpy(dtype=float)
+    if not (recipe.inputs and len(values) and is_wide(values)):
+        return False
+    return prepare(frame, recipe, for_scores=False).outputs[output].kind.log
+
+
 def _groups(rows: pd.DataFrame, space: Space, settings: np.ndarray, ids: np.ndarray, recipe: Recipe) -> Groups:
     present, index = np.unique(ids, return_inverse=True)
     return table_groups(rows, space, settings[present], index, recipe)
@@ -117,7 +127,7 @@ def _on_its_scale(rows: OutputRows, places: np.ndarray, recipe: Recipe) -> Outpu
 
 def _wild(rows: OutputRows, places: np.ndarray, recipe: Recipe) -> np.ndarray:
     wild = np.zeros(len(rows.rows), dtype=bool)
-    if isinstance(rows.kind, Number) and not recipe.keep_wild:
+    if isinstance(rows.kind, Number) and not (recipe.keep_wild or recipe.keep_failed):
         order = np.random.default_rng(recipe.seed).permutation(np.lexsort([rows.observed, rows.setting_ids]))
         wild[order] = wild_runs(places[rows.setting_ids[order]], rows.kind.scaled(rows.observed[order]))
     return wild

@@ -90,6 +90,8 @@ class Emulator:
 
     def output(self, name: str | None = None) -> TrainedOutput:
         """By default, the first."""
+        if self.will_run and name == self.will_run.name:
+            return self.will_run
         if name is not None and name not in self.trained:
             raise InputError(f"'{name}' is not an output. The outputs are: {', '.join(self.trained)}.")
         return self.trained[self.outputs[0] if name is None else name]
@@ -99,7 +101,7 @@ class Emulator:
         """The outputs, and then "will it run?" if that was learned."""
         return [*self.outputs, self.will_run.name] if self.will_run else self.outputs
 
-    def about(self, name: str) -> "Emulator":
+    def about(self, name: str | None) -> "Emulator":
         """The emulator that has this explorable output. That of "will it run?" has no other."""
         if not (self.will_run and name == self.will_run.name):
             return self
@@ -189,8 +191,9 @@ class Emulator:
 
     @cached_property
     def idle_inputs(self) -> list[str]:
-        """Those whose effects together are small beside every output's error."""
-        shares = np.max([each.importance / np.clip((1 - each.r2) / 4, 1e-9, 0.01) for each in self.trained.values()], 0)
+        """Those whose effects together are small beside every output's error, and on whether a run fails."""
+        learned = [*self.trained.values(), *([self.will_run] if self.will_run and self.knows_failures else [])]
+        shares = np.max([each.importance / np.clip((1 - each.r2) / 4, 1e-9, 0.01) for each in learned], axis=0)
         order = np.argsort(shares, kind="stable")
         return [self.inputs[position] for position in sorted(order[np.cumsum(shares[order]) < 1])]
 

@@ -143,6 +143,14 @@ class Input:
         low_room, high_room = (end * 0.15 if self.log else (self.high - self.low) / 25 for end in (self.low, self.high))
         return replace(self, low=_roundest(self.low, -low_room), high=_roundest(self.high, high_room))
 
+    def is_passed_by(self, other: "Input") -> bool:
+        """Whether another range reaches past this one, which is that of the runs."""
+        return not self.rounded().contains(np.array([other.low, other.high])).all()
+
+    def overlap(self, other: "Input") -> tuple[float, float]:
+        """Its ends are the wrong way round if the two ranges do not meet."""
+        return max(self.low, other.low), min(self.high, other.high)
+
     def contains(self, codes: np.ndarray) -> np.ndarray:
         return np.isin(codes, self.allowed) if self.levels else (codes >= self.low) & (codes <= self.high)
 

@@ -14,7 +14,7 @@ from superlearner.emulator.wild import WildRuns
 from superlearner.ensemble.ensemble import Ensemble
 from superlearner.ensemble.meta import Meta
 from superlearner.errors import InputError
-from superlearner.predictors import plain_sweep
+from superlearner.predictors import blocks, plain_sweep
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +87,12 @@ class TrainedOutput(Record):
         """Each input's share of the change in the prediction when it is swapped for another run's. For ordering."""
         sample = self.settings[: min(256, max(16, 8192 // len(self.space)))]
         base, change = self.centres(sample), np.empty(len(self.space))
-        for column in range(len(self.space)):
-            swapped = sample.copy()
-            swapped[:, column] = np.roll(sample[:, column], 1)
-            change[column] = np.mean((self.centres(swapped) - base) ** 2)
+        for part in blocks(len(self.space), sample.size, cells=1 << 20):
+            columns = np.arange(len(self.space))[part]
+            swapped = np.tile(sample, (len(columns), 1, 1))
+            swapped[np.arange(len(columns)), :, columns] = np.roll(sample[:, columns], 1, axis=0).T
+            moved = self.centres(swapped.reshape(-1, len(self.space))).reshape(len(columns), -1)
+            change[columns] = np.mean((moved - base) ** 2, axis=1)
         return change / change.sum() if change.any() else np.full(len(change), 1 / len(change))
 
     @cached_property

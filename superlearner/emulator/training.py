@@ -16,14 +16,15 @@ from superlearner.emulator.procedure import Procedure
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.scoring import Check
+from superlearner.emulator.trained import TrainedOutput
 from superlearner.emulator.wild import WildRuns
 from superlearner.ensemble.cache import library_versions
 from superlearner.ensemble.fits import Limits
 from superlearner.ensemble.stacking import Progress, Stacking
 from superlearner.errors import InputError
-from superlearner.notes import Note
+from superlearner.notes import Note, Topic
 from superlearner.tables import Table, tidy_frame
-from superlearner.wording import listed
+from superlearner.wording import counted, listed
 
 
 @explains_misspelt_keywords
@@ -138,7 +139,7 @@ def train_by(
     if test_runs is not None:
         checks += map(test_runs.check, trained.values())
         notes += test_runs.notes
-    return Emulator(
+    emulator = Emulator(
         frame=table.frame.copy(),
         recipe=data.recipe,
         space=data.space,
@@ -154,6 +155,18 @@ def train_by(
         will_run=will_run,
         will_run_scores=pd.DataFrame(will_run_scores, columns=scoring.SCORE_COLUMNS),
     )
+    if will_run:
+        notes.append(Note(_failures_text(emulator, will_run), Topic.FAILURES))
+    return emulator
+
+
+def _failures_text(emulator: Emulator, will_run: TrainedOutput) -> str:
+    failed = counted(np.sum(will_run.observed == 0), "run")
+    if not emulator.knows_failures:
+        return f"The inputs do not tell why {failed} failed. Searches keep away from those runs."
+    shares = pd.Series(will_run.importance, emulator.inputs).sort_values(ascending=False)
+    causes = shares.index[shares > 0.15 * shares.max()]
+    return f"{failed} failed. Whether one does depends on {listed(causes)}, and searches keep out of where it may."
 
 
 def _held_out_rows(rows: OutputRows, fold: np.ndarray, recipe: Recipe) -> list[tuple[Check, np.ndarray]]:

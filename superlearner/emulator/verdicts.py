@@ -65,6 +65,7 @@ def ensemble_scores(emulator: Emulator, output: str) -> pd.Series:
 
 
 def verdict(emulator: Emulator, output: str) -> Verdict:
+    emulator = emulator.about(output)
     trained, whole = emulator.output(output), ensemble_scores(emulator, output)
     checks = emulator.checks[emulator.checks["output"] == output].dropna(subset="r2")
     r2 = min([whole["r2"], *checks.loc[checks["check"] != Check.WITH_WILD, "r2"]])
@@ -93,12 +94,11 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
     if trained.kind.log:
         findings.append("It is fitted and scored on a log scale.")
     if (at_runs := whole.get("r2_at_runs", math.nan)) - whole["r2"] > max(1e-4, 0.2 * (1 - whole["r2"])):
-        findings.append(
-            f"That allows for settings between the runs. At the runs' own values, R² is {r2_text(at_runs)}."
-        )
+        findings.append(f"That allows for settings between the runs. At their own values, R² is {r2_text(at_runs)}.")
     findings += [f"In {CHECK_NAMES[row.check]}, R² is {r2_text(row.r2)}." for row in checks.itertuples()]
     if trained.ceiling is not None and trained.ceiling < 0.9995:
-        limit = f"no emulator can pass an R² of about {trained.ceiling:.{3 if trained.reachable_r2 < 1 or trained.ceiling > 0.99 else 2}f}"
+        digits = 2 if trained.reachable_r2 == 1 and trained.ceiling < 0.99 else 3
+        limit = f"no emulator can pass an R² of about {trained.ceiling:.{digits}f}"
         ending = ": this one predicts their average well, but not a single run." if grade == Grade.FOR_AVERAGES else "."
         findings.append(f"Runs at the same setting differ, so {limit}{ending}")
     caveats = [note for note in emulator.shown_notes if note.caveat and note.output in (None, output)]

@@ -11,7 +11,7 @@ from superlearner.ensemble.fits import Limits, fill_gaps
 from superlearner.ensemble.meta import Blend
 from superlearner.predictors import Predictor, require, require_indices, require_shape
 
-THREAD_ROWS = 8192
+THREAD_ROWS = 8192  # enough for a kernel of 128 centres to be worth compiling
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from superlearner.checks import require_whole
-from superlearner.emulator import Input, Space
+from superlearner.emulator import Emulator, Input, Space, TrainedOutput
+from superlearner.explore.doubt import FAILING_TRACES, error_band, failing_along
 from superlearner.explore.sampling import (
     MAX_POINTS,
     MAX_TRACES,
@@ -16,6 +17,7 @@ from superlearner.explore.sampling import (
     background,
     grid_of,
     pick,
+    require_room,
     runs_in_ranges,
     through_the_runs,
 )
@@ -57,12 +59,16 @@ class Curves(Effect):
     rows: np.ndarray  # each trace's coded setting
     members: dict[str, np.ndarray]  # the PDP of each candidate that carries weight, if asked for
     on_runs: np.ndarray  # which traces have all the other inputs within the ranges that were run
+    error: np.ndarray | None  # an emulator's bounds on the mean: a row of lower ones and a row of upper ones
+    failing: np.ndarray  # at each point, the share of the traces on which a run is likely to fail
+    log: bool  # whether the output is drawn on a log scale
     is_centred: bool = False
 
     def within_runs(self) -> Self:
         points, traces = (kept if kept.any() else ~kept for kept in (self.covered.contains(self.grid), self.on_runs))
         ice = self.ice[traces][:, points]
-        return replace(self, grid=self.grid[points], mean=ice.mean(axis=0), ice=ice, rows=self.rows[traces], members={})
+        inner = replace(self, grid=self.grid[points], mean=ice.mean(axis=0), ice=ice, rows=self.rows[traces])
+        return replace(inner, members={}, error=None, failing=self.failing[points])
 
     @property
     def pdp(self) -> np.ndarray:
@@ -82,16 +88,18 @@ class Curves(Effect):
         """Every curve as the change from its first point, which makes interactions show as a fan."""
         members = {label: curve - curve[0] for label, curve in self.members.items()}
         mean, ice = self.mean - self.mean[0], self.ice - self.ice[:, :1]
-        return replace(self, mean=mean, ice=ice, members=members, is_centred=True)
+        error = None if self.error is None else self.error - self.mean[0]
+        return replace(self, mean=mean, ice=ice, members=members, error=error, log=False, is_centred=True)
 
     def percentiles(self, percents: Sequence[float]) -> np.ndarray:
         return np.percentile(self.ice, percents, axis=0)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each grid point: the PDP, percentiles of the traces, the candidates' PDPs, then every trace."""
+        """A row for each grid point: the PDP, the traces' percentiles, its bounds, the candidates' PDPs, the traces."""
         percents = (5, 25, 75, 95)
         columns = {"input": self.input.name, "value": self.x, "pdp": self.pdp, "output": self.output}
         columns |= {f"percentile_{each}": row for each, row in zip(percents, self.percentiles(percents), strict=True)}
+        columns |= {} if self.error is None else {"pdp_lower": self.error[0], "pdp_upper": self.error[1]}
         columns |= {f"pdp of {label}": curve for label, curve in self.members.items()}
         traces = pd.DataFrame(self.ice.T, columns=[f"trace_{trace + 1}" for trace in range(len(self.ice))])
         return pd.concat([pd.DataFrame(columns), traces], axis=1)
@@ -129,6 +137,7 @@ def pdp_ice(
     codes = grid_of(swept, points, step, grid)
     if step is None and grid is None:
         codes = through_the_runs(codes, swept, subject.whole_space.inputs[column])
+    require_room(traces, max(len(codes), len(subject.space)))
     rows = background(subject, traces, others, seed)
     ice = subject.model.sweep(rows, column, codes)
     chosen = subject.members if candidates else {}
@@ -137,7 +146,12 @@ def pdp_ice(
     covered = [each.rounded() for each in subject.whole_space]
     on_runs = np.all([each.contains(rows[:, j]) | (j == column) for j, each in enumerate(covered)], axis=0)
     effect = Effect(swept, subject.output, codes, ice.mean(axis=0), rug, covered[column])
-    curves = Curves(**vars(effect), ice=ice, space=subject.space, rows=rows, members=members, on_runs=on_runs)
+    error = None
+    if isinstance(model, Emulator) and isinstance(subject.model, TrainedOutput):
+        error = error_band(model, subject.model, column, codes, effect.mean)
+    failing = failing_along(model, rows[:FAILING_TRACES], column, codes).mean(axis=0)
+    traced: dict[str, Any] = {"ice": ice, "space": subject.space, "rows": rows, "members": members, "on_runs": on_runs}
+    curves = Curves(**vars(effect), **traced, error=error, failing=failing, log=subject.log)
     return curves.centred() if centred else curves
 
 

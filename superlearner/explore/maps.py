@@ -1,7 +1,8 @@
 """What two inputs do together."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ import pandas as pd
 from superlearner.checks import require_whole
 from superlearner.emulator import Input
 from superlearner.errors import InputError
-from superlearner.explore.sampling import Others, background, grid_of, pick, through_the_runs
+from superlearner.explore.doubt import failing_along
+from superlearner.explore.sampling import Others, background, grid_of, pick, require_room, through_the_runs
 from superlearner.explore.subject import AnyRanges, Explored, Rows, subject_of
 
 MAX_SIDE = 200
-RUN_MARKS = 400
+RUN_MARKS, FAILING_TRACES = 400, 16
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,14 @@ class EffectMap:
     runs: np.ndarray  # the two inputs' codes in a sample of the runs that the ranges leave
     covered: tuple[Input, Input]  # their ranges as they were run
     fixed: dict[str, Any]
+    failing: np.ndarray  # like z: the share of the other inputs' settings at which a run is likely to fail
+    log: bool  # whether the output is drawn on a log scale
 
     def within_runs(self) -> "EffectMap":
         """Without the part that lies beyond the runs, unless that is all of it."""
         across, up = self.covered[0].contains(self.across_grid), self.covered[1].contains(self.up_grid)
-        inner = replace(self, across_grid=self.across_grid[across], up_grid=self.up_grid[up], z=self.z[up][:, across])
+        z, failing = self.z[up][:, across], self.failing[up][:, across]
+        inner = replace(self, across_grid=self.across_grid[across], up_grid=self.up_grid[up], z=z, failing=failing)
         return inner if inner.z.size else self
 
     @property
@@ -77,6 +82,7 @@ def effect_map(
         raise InputError(f"A map needs two different inputs, but both are '{x}'. Choose another.")
     held = {space.index(str(name)): space[str(name)].code(value) for name, value in (fixed or {}).items()}
     averaged = set(range(len(space))) - {first, second, *held}
+    require_room(traces, points * max(points, len(space)))
     rows = background(subject, traces, others, seed) if averaged else np.zeros((1, len(space)))
     rows[:, list(held)] = list(held.values())
 
@@ -84,10 +90,18 @@ def effect_map(
     across_grid, up_grid = (
         through_the_runs(grid_of(each, points), each, subject.whole_space[each.name]) for each in (across, up)
     )
-    stacked = np.tile(rows, (len(up_grid), 1))
-    stacked[:, second] = np.repeat(up_grid, len(rows))
-    z = subject.model.sweep(stacked, first, across_grid).reshape(len(up_grid), len(rows), -1).mean(axis=1)
+
+    def averaged_over(rows: np.ndarray, sweep: Callable[[np.ndarray, int, np.ndarray], np.ndarray]) -> np.ndarray:
+        stacked = np.tile(rows, (len(up_grid), 1))
+        stacked[:, second] = np.repeat(up_grid, len(rows))
+        return sweep(stacked, first, across_grid).reshape(len(up_grid), len(rows), -1).mean(axis=1)
+
+    z, failing = (
+        averaged_over(rows, subject.model.sweep),
+        averaged_over(rows[:FAILING_TRACES], partial(failing_along, model)),
+    )
     runs = subject.runs[pick(subject.inside(subject.runs), RUN_MARKS, seed)][:, [first, second]]
     covered = subject.whole_space.inputs[first].rounded(), subject.whole_space.inputs[second].rounded()
     marks = np.unique(runs, axis=0)
-    return EffectMap(across, up, subject.output, across_grid, up_grid, z, marks, covered, dict(fixed or {}))
+    drawn = across, up, subject.output, across_grid, up_grid, z
+    return EffectMap(*drawn, marks, covered, dict(fixed or {}), failing, subject.log)

@@ -55,17 +55,21 @@ def doubts(emulator: Emulator, coded: np.ndarray, ranges: Ranges | None) -> dict
         slight = (np.abs(whole.position(codes) - 0.5) < 0.75) & (whole.name in emulator.idle_inputs)
         was_run, title = whole.rounded().contains(codes) | slight, emulator.title(whole.name)
         found[f"'{title}' is outside the range that was run."] = ~was_run
+        if len(whole.run_at) == 2:
+            between = (whole.low < codes) & (codes < whole.high)
+            found[f"'{title}' lies between the only two values that were run."] = between
         if narrow != whole:
             found[f"'{title}' is outside the range that you set."] = was_run & ~narrow.contains(codes)
     found["The setting is far from every run."] = emulator.neighbourhood.is_far(coded)
-    found["Runs near this setting failed."] = emulator.may_fail(coded)
+    failing = "A run at this setting may fail." if emulator.knows_failures else "Runs near this setting failed."
+    found[failing] = emulator.may_fail(coded)
     return found
 
 
 def beyond_the_runs(emulator: Emulator, ranges: Ranges | None) -> str:
     """A warning, if any range reaches past what was run."""
     pairs = zip(emulator.space, emulator.space.restrict(ranges), strict=True)
-    beyond = [run.name for run, each in pairs if not run.rounded().contains(np.array([each.low, each.high])).all()]
+    beyond = [run.name for run, each in pairs if run.is_passed_by(each)]
     if not beyond:
         return ""
     return (
@@ -77,7 +81,7 @@ def cut_to_the_runs(emulator: Emulator, ranges: Ranges) -> Ranges:
     """Each range without its part beyond the runs, unless that is all of it."""
     cut = dict(ranges)
     for run, each in zip(emulator.space, emulator.space.restrict(ranges), strict=True):
-        low, high = max(each.low, run.low), min(each.high, run.high)
-        if low < high and not run.rounded().contains(np.array([each.low, each.high])).all():
+        low, high = run.overlap(each)
+        if low < high and run.is_passed_by(each):
             cut[run.name] = run.value(low), run.value(high)
     return cut

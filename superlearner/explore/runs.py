@@ -1,6 +1,6 @@
 """What the runs themselves show: a quantity against each input, and how an emulator's errors are spread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ class Scatter:
     rows: int
     row_numbers: np.ndarray  # of the sampled rows in the table, from 1
     yes_no: bool
+    log: bool = False  # whether the quantity is drawn, and averaged, on a log scale
 
     def to_frame(self, y_name: str) -> pd.DataFrame:
         def values(name: str) -> list[object]:
@@ -35,16 +36,18 @@ def sample_rows(count: int, most: int) -> np.ndarray:
     return np.random.default_rng(0).choice(count, min(count, most), replace=False)
 
 
-def output_scatter(frame: pd.DataFrame, inputs: list[str], output: str) -> Scatter:
-    kind, described = kind_of(output, frame[output]), [describe_input(name, frame[name]) for name in inputs]
-    return _scatter(frame, described, kind.encode(frame[output]), isinstance(kind, YesNo))
+def output_scatter(frame: pd.DataFrame, inputs: list[str], output: str, log: bool = False) -> Scatter:
+    kind, described = kind_of(output, frame[output], log=log), [describe_input(name, frame[name]) for name in inputs]
+    scatter = _scatter(frame, described, kind.scaled(kind.encode(frame[output])), isinstance(kind, YesNo))
+    trends = {name: (centres, kind.unscaled(means)) for name, (centres, means) in scatter.trends.items()}
+    return replace(scatter, y=kind.unscaled(scatter.y), trends=trends, log=kind.log)
 
 
 def error_scatter(emulator: Emulator, output: str) -> Scatter:
     """The size of each run's out-of-fold error, against each input."""
     trained = emulator.output(output)
     errors = np.full(len(emulator.frame), np.nan)
-    errors[trained.rows] = np.abs(trained.observed - trained.held_out)
+    errors[trained.rows] = np.abs(trained.kind.scaled(trained.observed) - trained.kind.centres(trained.held_out))
     return _scatter(emulator.frame, list(emulator.space), errors, yes_no=False)
 
 
@@ -52,6 +55,15 @@ def held_out_table(emulator: Emulator, output: str) -> pd.DataFrame:
     trained = emulator.output(output)
     columns = {"row": trained.rows + 1, "observed": trained.observed, "predicted": trained.held_out}
     return pd.DataFrame(columns | {"residual": trained.observed - trained.held_out})
+
+
+def wild_table(emulator: Emulator, output: str) -> pd.DataFrame:
+    """The wild runs, with their inputs if those may be seen."""
+    wild = emulator.output(output).wild
+    assert wild
+    table = pd.DataFrame({"Row": wild.rows + 1, "Observed": wild.observed, "Predicted": wild.predicted})
+    inputs = emulator.frame.iloc[wild.rows][emulator.inputs if emulator.shows_runs else []]
+    return table.join(inputs.reset_index(drop=True).rename(columns=emulator.title), rsuffix=" (input)")
 
 
 def calibration_table(emulator: Emulator, output: str) -> pd.DataFrame:

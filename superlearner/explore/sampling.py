@@ -15,6 +15,7 @@ from superlearner.explore.subject import Subject
 
 MAX_POINTS = 1000
 MAX_TRACES = 100_000
+MAX_CELLS = 25_000_000  # of a table of curves, or of their settings: 200 MB
 Others = Literal["even", "rows"]  # where the inputs that are not swept come from
 
 
@@ -43,8 +44,8 @@ def grid_of(
 
 def through_the_runs(grid: np.ndarray, swept: Input, run: Input) -> np.ndarray:
     """An even grid that reaches past the runs, moved so that it has their ends, and half its points between them."""
-    low, high = max(swept.low, run.low), min(swept.high, run.high)
-    if swept.levels or len(grid) < 6 or low >= high or run.rounded().contains(grid).all():
+    low, high = run.overlap(swept)
+    if swept.levels or len(grid) < 6 or low >= high or not run.is_passed_by(swept):
         return grid
     sides = [side for side in ((swept.low, low), (swept.high, high)) if side[0] != side[1]]
     outside = min(int(np.sum(~run.contains(grid))), len(grid) // 2) // len(sides) or 1
@@ -111,9 +112,18 @@ def runs_in_ranges(subject: Subject, count: int, seed: int) -> np.ndarray:
     return rows
 
 
+def require_room(traces: int, numbers: int) -> None:
+    """For that many `numbers` a trace."""
+    require_whole("traces", traces, 1, MAX_TRACES)
+    if traces * numbers > MAX_CELLS:
+        raise InputError(
+            f"{traces:,} traces of this size need {traces * numbers:,} numbers, and the limit is {MAX_CELLS:,}. "
+            f"Ask for at most {MAX_CELLS // numbers:,} traces, or for fewer points."
+        )
+
+
 def background(subject: Subject, traces: int, others: str | None, seed: int) -> np.ndarray:
     """A coded setting for each trace, drawn evenly from the ranges or taken from the rows that they leave."""
-    require_whole("traces", traces, 1, MAX_TRACES)
     if others not in (None, "even", "rows"):
         raise InputError(f"`others` is {others!r}. It must be 'even' or 'rows'.")
     if others == "rows" or (others is None and subject.from_rows):

@@ -43,6 +43,7 @@ class Subject:
     from_rows: bool  # whether other inputs come from `runs` unless the user chooses
     members: Mapping[str, Coded] = field(default_factory=dict)
     dependent: bool = False  # whether an emulator's inputs depend on each other in its table
+    log: bool = False  # whether the output is drawn on a log scale
 
     def warn_if_dependent(self) -> None:
         """For whatever varies the inputs independently of each other."""
@@ -66,7 +67,8 @@ def subject_of(
     trained, known = model.output(output), model.neighbourhood
     runs = model.shown_runs if data is None else model.without_gaps(model.encode(pd.DataFrame(data))[0])
     space, from_rows = model.space.restrict(ranges, log), (known.dependent and model.shows_runs) or data is not None
-    return Subject(trained.name, trained, model.space, space, runs, from_rows, trained.members, known.dependent)
+    subject = Subject(trained.name, trained, model.space, space, runs, from_rows, trained.members, known.dependent)
+    return replace(subject, log=trained.kind.log)
 
 
 @dataclass(frozen=True)

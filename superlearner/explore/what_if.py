@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from superlearner.emulator import Covers, Emulator, Input, Ranges
 from superlearner.errors import InputError
+from superlearner.explore.doubt import likely_to_fail
 from superlearner.explore.predictions import doubts, predict_settings, with_intervals
 from superlearner.explore.sampling import grid_of
 
@@ -24,6 +25,7 @@ class Sweep:
     input: Input  # its range, stretched to take in the current value
     grid: np.ndarray  # coded
     code: float
+    failing: np.ndarray  # at each point, whether a run is likely to fail
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Response:
     lower: float
     upper: float
     curves: list[np.ndarray]  # for each sweep: rows of predicted, lower and upper values
+    log: bool  # whether it is drawn on a log scale
 
     @property
     def estimate(self) -> tuple[float, float, float]:
@@ -81,11 +84,15 @@ def what_if(
     for column, sweep, start in zip(columns, sweeps, starts, strict=True):
         coded[start : start + len(sweep.grid), column] = sweep.grid
 
+    failing = np.split(likely_to_fail(emulator, coded), starts)[1:]
+    sweeps = [replace(sweep, failing=fails) for sweep, fails in zip(sweeps, failing, strict=True)]
+
     responses = []
-    for output in emulator.outputs if outputs is None else outputs:
-        at_point, *curves = np.split(with_intervals(emulator.output(output), coded, level, of), starts, axis=1)
+    for trained in map(emulator.output, emulator.outputs if outputs is None else outputs):
+        at_point, *curves = np.split(with_intervals(trained, coded, level, of), starts, axis=1)
         predicted, lower, upper = at_point[:, 0].tolist()
-        responses.append(Response(output, emulator.output(output).kind.covers(of), predicted, lower, upper, curves))
+        kind = trained.kind
+        responses.append(Response(kind.name, kind.covers(of), predicted, lower, upper, curves, kind.log))
     warnings = [warning for warning, rows in doubts(emulator, point, ranges).items() if rows[0]]
     return Profile(setting, level, sweeps, responses, warnings)
 
@@ -134,7 +141,9 @@ def _sweep(emulator: Emulator, narrow: Input, column: int, code: float, points: 
     span = span.rounded() if span == emulator.space.inputs[column] else span
     span = span.spanning(min(span.low, code), max(span.high, code))
     levels = [level for level in span.run_at if span.low <= level <= span.high]
-    return Sweep(span, np.union1d(grid_of(span, points), [code, *levels]), code)
+    between = [] if span.kind == "whole" else np.add(levels[1:], levels[:-1]) / 2  # where the interval is widest
+    grid = np.union1d(grid_of(span, points), [code, *levels, *between])
+    return Sweep(span, grid, code, np.zeros(len(grid), dtype=bool))
 
 
 def _coded(emulator: Emulator, setting: Setting) -> np.ndarray:

@@ -11,7 +11,7 @@ from superlearner.ensemble.stopping import FIRST_FOLDS
 from superlearner.notes import Topic
 from superlearner.wording import between, joined
 
-IN_METHODS = (Topic.ROWS, Topic.GAPS, Topic.SPLIT, Topic.TEST)
+IN_METHODS = (Topic.ROWS, Topic.FAILURES, Topic.GAPS, Topic.SPLIT, Topic.TEST)
 
 
 def table_hash(frame: pd.DataFrame) -> str:
@@ -79,6 +79,10 @@ def _procedure(emulator: Emulator, trained: TrainedOutput) -> str:
         meta += f" ({meta_learner(trained.meta).description})"
     folds = f"{ensemble_scores(emulator, trained.name)['folds']} shuffled{', stratified' if loss.stratified else ''}"
     held = f" Predictions were held to {limits}." if (limits := between(*trained.kind.limits)) else ""
+    if trained.kind.log:
+        held += " Its logarithm was fitted and scored, and predictions were rescaled to be right on average."
+    if pd.notna(ensemble_scores(emulator, trained.name).get("r2_at_runs")):
+        held += " The scores and intervals include the error between the runs, as Gaussian processes estimate it."
     return (
         f"the candidates were {candidates}, cross-validated on the same {folds} folds with {loss.name} as the loss, "
         f"and the meta-learner was {meta}.{held}"

@@ -2,6 +2,7 @@
 
 import base64
 import warnings
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -26,12 +27,17 @@ from superlearner.report.script import training_script
 from superlearner.storage import save_file
 from superlearner.wording import number
 
+# These keep a report under 15 MB. Each total is shared out among the outputs that are drawn.
+DRAWN_OUTPUTS, PANELS_IN_ALL, POINTS_IN_ALL = 40, 240, 24_000
+MOST_PANELS, MOST_BARS, TRACES = 48, 30, 40
+
 
 def report_html(emulator: Emulator) -> str:
     template = jinja2.Template(files(__package__).joinpath("page.html").read_text("utf-8"), autoescape=True)
     share = emulator.recipe.trial_share
     with warnings.catch_warnings(action="ignore", category=ExploringWarning):  # the report says these itself
-        sections = [_output_section(emulator, output) for output in emulator.outputs]
+        drawn = emulator.explorable[:DRAWN_OUTPUTS]
+        sections = [_output_section(emulator.about(name), name, drawn) for name in emulator.explorable]
     return template.render(
         name=emulator.name or f"Emulator of {emulator.title(emulator.outputs[0])}",
         trial=f"{share:.0%}" if share < 1 else "",
@@ -56,32 +62,38 @@ def save_report(emulator: Emulator, path: str | Path) -> None:
     save_file(path, lambda file: file.write(content))
 
 
-def effects_chart(emulator: Emulator, output: str) -> Chart:
-    """Every input's panel, within the emulator's saved ranges."""
-    names = emulator.by_importance([output])
-    effects = [pdp_ice(emulator, name, output, traces=60, points=25, ranges=emulator.ranges) for name in names]
+def effects_chart(emulator: Emulator, output: str, most: int = MOST_PANELS) -> Chart:
+    """A panel for each of the inputs that matter `most`, within the emulator's saved ranges."""
+    names = emulator.by_importance([output])[:most]
+    effects = [pdp_ice(emulator, name, output, traces=TRACES, points=25, ranges=emulator.ranges) for name in names]
     figure = panels_figure(effects, Look(y_span=shared_span(effects, Look())), emulator.title)
-    numbers = pd.concat([effect.to_frame() for effect in effects])
-    return Chart(figure, numbers, "effects", panels_reading(effects, emulator.title))
+    numbers = pd.concat([effect.to_frame().filter(regex="^(?!trace_)") for effect in effects])
+    some = (
+        f" These are the {most} inputs that matter most, of {len(emulator.inputs):,}." if emulator.inputs[most:] else ""
+    )
+    return Chart(figure, numbers, "effects", panels_reading(effects, emulator.title) + some)
 
 
 def sobol_chart(emulator: Emulator, output: str) -> Chart:
     indices = sobol(emulator, output, ranges=emulator.ranges)
     sampling = sampling_note(emulator.space.restrict(emulator.ranges), emulator.title)
     reading = [sobol_reading(indices, output, emulator.title), sampling, *cautions(emulator, output, emulator.ranges)]
-    return Chart(sobol_figure(indices, emulator.title), indices.reset_index(), "sobol", " ".join(reading))
+    numbers = indices.nlargest(10 * MOST_BARS, "total") if len(indices) > 10 * MOST_BARS else indices
+    return Chart(sobol_figure(indices, emulator.title, MOST_BARS), numbers.reset_index(), "sobol", " ".join(reading))
 
 
-def _output_section(emulator: Emulator, output: str) -> dict[str, Any]:
-    section = {
-        "title": emulator.title(output),
-        "verdict": verdict(emulator, output),
+def _output_section(emulator: Emulator, output: str, drawn: list[str]) -> dict[str, Any]:
+    section: dict[str, Any] = {"title": emulator.title(output), "verdict": verdict(emulator, output)}
+    if output not in drawn:
+        return section
+    points, panels = min(scores.POINTS, POINTS_IN_ALL // len(drawn)), min(MOST_PANELS, PANELS_IN_ALL // len(drawn))
+    section |= {
         "weights": _embedded(scores.weights_chart(emulator, output)),
-        "agreement": _embedded(scores.agreement_chart(emulator, output)),
+        "agreement": _embedded(scores.agreement_chart(emulator, output, points), points),
         "scores": _written(scores.scores_table(emulator, output)),
         "checks": _written(scores.checks_table(emulator, output)),
     }
-    for name, chart in (("effects", effects_chart), ("sensitivity", sobol_chart)):
+    for name, chart in (("effects", partial(effects_chart, most=panels)), ("sensitivity", sobol_chart)):
         try:
             section[name] = _embedded(chart(emulator, output))
         except InputError as error:  # the ranges may leave nothing to draw, which is no reason to lose the rest
@@ -99,10 +111,10 @@ def _scenarios(emulator: Emulator) -> tuple[pd.DataFrame, str]:
     return scenarios_table(emulator, comparison).reset_index(names="", allow_duplicates=True), reading
 
 
-def _embedded(chart: Chart) -> dict[str, str]:
+def _embedded(chart: Chart, points: int = scores.POINTS) -> dict[str, str]:
     numbers = chart.numbers
-    if len(numbers) > scores.POINTS and "row" in numbers:  # the runs that are plotted, and not the whole table
-        numbers = numbers.iloc[sample_rows(len(numbers), scores.POINTS)]
+    if len(numbers) > points and "row" in numbers:  # the runs that are plotted, and not the whole table
+        numbers = numbers.iloc[sample_rows(len(numbers), points)]
     parts = {"message": drawing.chart_message(chart.figure, chart.name, chart.reading), "csv": csv_bytes(numbers)}
     return {"name": chart.name} | {name: base64.b64encode(content).decode() for name, content in parts.items()}
 

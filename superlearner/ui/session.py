@@ -38,6 +38,13 @@ def remember_table() -> None:
     )
 
 
+def begin_page(path: str) -> None:
+    """Notes which controls the browser already has. One that it has yet to draw must be sent its value."""
+    state = st.session_state
+    state["controls-before"] = state.get("controls-now", set()) if state.get("page-before") == path else set()
+    state["controls-now"], state["page-before"] = set(), path
+
+
 def project() -> Project:
     """For the parts of a page that are only drawn once a table is open."""
     if (opened := tab().project) is None:  # another tab has just deleted it
@@ -60,8 +67,11 @@ def kept(
     """
     key, controls, drawn_for = widget_key(name), tab().view.controls, tab().project
     shown = value if change else controls.get(name, value)
+    drawn = st.session_state.setdefault("controls-now", set())
+    is_new = key not in drawn and key not in st.session_state.get("controls-before", ())
+    drawn.add(key)
     # Setting it needlessly would discard what is being typed.
-    if (change or name in controls or value is not None) and st.session_state.get(key, ...) != shown:
+    if (change or name in controls or value is not None) and (is_new or st.session_state.get(key, ...) != shown):
         st.session_state[key] = shown
 
     def on_change() -> None:

@@ -23,5 +23,6 @@ st.html(STYLE)
 if project := session.tab().project:
     project.catch_up()
 session.remember_table()
+session.begin_page(page.url_path)
 with input_errors():
     page.run()

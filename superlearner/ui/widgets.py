@@ -103,6 +103,12 @@ def output_picker(outputs: Sequence[str], title: Titles, **options: Any) -> str:
     return st.selectbox("Output", outputs, format_func=option_titles(outputs, title), **options, **kept("output"))
 
 
+def pick_explorable(emulator: Emulator, **options: Any) -> tuple[Emulator, str]:
+    """An output, or "will it run?", and the emulator that has it."""
+    output = output_picker(emulator.explorable, emulator.title, **options)
+    return emulator.about(output), output
+
+
 def segments(
     label: str, options: Sequence[str], name: str, default: str | None = None, shows_label: bool = False, **look: Any
 ) -> str:

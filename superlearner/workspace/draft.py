@@ -47,7 +47,7 @@ class Draft:
         for each in ("group", "weight"):
             if role == each or column in self.columns(each):
                 self.change(**{each: column if role == each else None})
-        self.change(limits={name: pair for name, pair in self.recipe.limits.items() if name in self.recipe.outputs})
+        self.change(**self._by_output(self.recipe.outputs))
         self.chosen_roles[column] = role
         self.in_doubt = [name for name in self.in_doubt if name != column]
 
@@ -57,9 +57,14 @@ class Draft:
         for column in (column for column in self.chosen_roles if column in table.frame):
             new.set_role(column, self.chosen_roles[column], table)
         roles = {name: getattr(new.recipe, name) for name in ("outputs", "inputs", "group", "weight")}
-        limits = {name: pair for name, pair in self.recipe.limits.items() if name in new.recipe.outputs}
         keep = {name: values for name, values in self.recipe.keep.items() if name in table.frame}
-        return Draft(replace(self.recipe, limits=limits, keep=keep, **roles), new.chosen_roles, new.in_doubt)
+        recipe = replace(self.recipe, keep=keep, **self._by_output(new.recipe.outputs), **roles)
+        return Draft(recipe, new.chosen_roles, new.in_doubt)
+
+    def _by_output(self, outputs: Sequence[str]) -> dict[str, Any]:
+        """The fields that have a value for each output, for these outputs only."""
+        fields: dict[str, dict[str, Any]] = {"limits": self.recipe.limits, "log": self.recipe.log}
+        return {field: {name: each[name] for name in each if name in outputs} for field, each in fields.items()}
 
     @property
     def data_recipe(self) -> Recipe:

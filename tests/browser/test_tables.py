@@ -42,7 +42,7 @@ def test_consecutive_edits_of_the_columns_all_stick(page, opened):
 
 
 def test_a_limit_and_a_row_filter_stick(page, opened):
-    open_tab(page, "Limits")
+    open_tab(page, "Limits and scales")
     edit_cell(page, 0, "Highest possible", "5")
     open_tab(page, "Filter rows")
     choose(page, "Keep only some rows", "a")
@@ -52,7 +52,7 @@ def test_a_limit_and_a_row_filter_stick(page, opened):
     assert len(csv_from(page, "CSV")) == (opened["a"] >= 0.5).sum() < 40
     open_tab(page, "Filter rows")
     expect(page.get_by_role("spinbutton", name="a at least")).to_have_value("0.5")
-    open_tab(page, "Limits")
+    open_tab(page, "Limits and scales")
     expect(cell(page, 0, "Highest possible")).to_have_text("5")
 
 

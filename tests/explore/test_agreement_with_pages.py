@@ -59,6 +59,6 @@ def test_a_reading_keeps_to_the_runs(wide):
     emulator = trained(grid(a=np.linspace(0, 1, 5), b=np.linspace(0, 1, 5)).eval("y = 2 * a + b"))
     curves = pdp_ice(emulator, "a", ranges={"a": wide})
     assert (len(curves.x), curves.x[0], curves.x[-1]) == (50, *wide)
-    assert "rises by 2 as a goes from 0 to 1. The shaded part lies beyond the runs." in effect_reading(curves)
+    assert "rises by 2 as a goes from 0 to 1. The grey part lies beyond the runs." in effect_reading(curves)
     assert effect_map(emulator, "a", "b", ranges={"a": wide}).within_runs().z.max() == pytest.approx(3)
     assert cut_to_the_runs(emulator, {"a": wide, "b": (2, 3)}) == {"a": (0, 1), "b": (2, 3)}

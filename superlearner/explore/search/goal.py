@@ -44,7 +44,7 @@ class Aim:
 class Goal:
     aims: tuple[Aim, ...]
     require: Requirements  # on outputs
-    cautious: bool = False
+    cautious: bool = True
     level: float = 0.9
     near_runs: bool = False
 
@@ -57,7 +57,7 @@ def optimise(
     require: Requirements | None = None,
     *,
     ranges: Ranges | None = None,
-    cautious: bool = False,
+    cautious: bool = True,
     level: float = 0.9,
     near_runs: bool = False,
     count: int | None = None,
@@ -66,9 +66,10 @@ def optimise(
 ) -> pd.DataFrame:
     """The best few distinct settings, best first; with two aims, the trade-off front from one's best to the other's.
 
-    `require` gives outputs a (low, high) pair, with None for an open end. `cautious` holds the whole interval for the
-    mean within it. `near_runs` prefers settings that are neither far from the runs nor near failed ones. When nothing
-    meets the limits, the closest settings are returned with a warning, and their "meets limits" is False.
+    `require` gives outputs a (low, high) pair, with None for an open end. The whole interval for the mean must lie
+    within it, or with `cautious=False` just the prediction. Settings at which a run may fail come last, and with
+    `near_runs` so do those far from the runs. When nothing meets the limits, the closest settings are returned with a
+    warning, and their "meets limits" is False.
     """
     aims = [Aim(name, "minimise") for name in _names(minimise)] + [Aim(name, "maximise") for name in _names(maximise)]
     if not isinstance(target or {}, Mapping) or not isinstance(require or {}, Mapping):
@@ -89,7 +90,7 @@ def trade_off(
     require: Requirements | None = None,
     *,
     ranges: Ranges | None = None,
-    cautious: bool = False,
+    cautious: bool = True,
     level: float = 0.9,
     near_runs: bool = False,
     count: int | None = None,
@@ -116,7 +117,9 @@ def reach(
     require_whole("count", count, 1, 100)
     space = emulator.space.restrict(ranges)
     objective = _Objective(emulator, goal, space)
-    optimiser = Optimiser(objective.measure, space, space.to_unit(emulator.shown_runs[:STARTING_RUNS]), seed)
+    optimiser = Optimiser(
+        objective.measure, space, space.to_unit(emulator.shown_runs[:STARTING_RUNS]), objective.importance, seed
+    )
 
     if len(goal.aims) == 2:
         # Stepping through an input lands on its round values, and the other aim is then a smooth thing to improve.
@@ -168,13 +171,13 @@ class _Objective:
         self.outputs = {name: emulator.output(name) for name in named if name in emulator.outputs}
         self.spans = {each.name: (each.low, each.high) for each in space}
         self.spans |= {name: (each.observed.min(), each.observed.max()) for name, each in self.outputs.items()}
+        importance = sum((each.importance for each in self.outputs.values()), np.zeros(len(space)))
+        importance += np.isin(space.names, [aim.name for aim in goal.aims])
+        self.importance = importance * [not each.fixed for each in space]
 
     def positions(self, coded: np.ndarray) -> np.ndarray:
         """Where settings lie, so that two which differ only in inputs that do nothing count as the same."""
-        importance = sum((each.importance for each in self.outputs.values()), np.zeros(len(self.space)))
-        importance += np.isin(self.space.names, [aim.name for aim in self.goal.aims])
-        free = [not each.fixed for each in self.space]
-        return place(self.space, coded, emphasis_of(importance * free, IDLE_SHARE / 10))
+        return place(self.space, coded, emphasis_of(self.importance, IDLE_SHARE / 10))
 
     def measure(self, coded: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         values = dict(zip(self.space.names, coded.T, strict=True))

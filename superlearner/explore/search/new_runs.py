@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from superlearner.candidates import SQUARED_ERROR
-from superlearner.emulator import Emulator, count_repeats, failures, without_failures
-from superlearner.ensemble.scores import score
+from superlearner.emulator import Emulator, count_repeats, ensemble_scores, failures, without_failures
 from superlearner.errors import InputError
 from superlearner.tables import require_columns
 
@@ -39,12 +37,12 @@ def check_runs(emulator: Emulator, runs: pd.DataFrame, level: float = 0.9) -> Ru
         trained = emulator.output(name)
         columns = {"observed": results, "predicted": predicted, "lower": lower, "upper": upper}
         part = pd.DataFrame({heading: frame[name] for heading, frame in columns.items()}).dropna()
-        found = score(part.observed.to_numpy(), part.predicted.to_numpy(), None)
+        found = trained.kind.scores(part.observed.to_numpy(), part.predicted.to_numpy(), None)
         inside = part.observed.between(part.lower, part.upper)
         scores[name] = {
             "runs": len(part),
             "rmse": found["rmse"],
-            "expected_rmse": SQUARED_ERROR(trained.observed, trained.held_out) ** 0.5,
+            "expected_rmse": ensemble_scores(emulator, name)["rmse"],
             "r2": found["r2"],
             "covered": inside.mean() if trained.kind.covers("run") == "run" else np.nan,
         }

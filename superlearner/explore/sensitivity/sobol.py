@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from superlearner.checks import require_whole
-from superlearner.emulator import LEAST_R2, Emulator, Grade, Input, Ranges, verdict
+from superlearner.emulator import LEAST_R2, Emulator, Grade, Input, Ranges, TrainedOutput, verdict
 from superlearner.errors import InputError
 from superlearner.explore.predictions import beyond_the_runs
 from superlearner.explore.sampling import even_units
 from superlearner.explore.subject import DEPENDENT, AnyRanges, Explored, Subject, subject_of
+from superlearner.predictors import blocks
 from superlearner.wording import r2_text
 
 NEGLIGIBLE = 0.01
@@ -20,6 +21,7 @@ NEGLIGIBLE = 0.01
 REPEATS = 8
 DEFAULT_PREDICTIONS = 120_000
 MAX_SAMPLES = 2**20
+MANY_SETTINGS = 2500
 MANY_INPUTS, FIRST_PASS_SAMPLES = 12, 1024
 
 
@@ -58,6 +60,8 @@ def sobol(
         reach = passes[0]["total_high"].sort_values(ascending=False)
         columns = list(reach.index[reach >= NEGLIGIBLE / 10]) or columns
     affordable = max(2 * FIRST_PASS_SAMPLES, 2 ** int(np.log2(DEFAULT_PREDICTIONS / (len(columns) + 2))))
+    if isinstance(subject.model, TrainedOutput) and len(np.unique(subject.model.setting_ids)) > MANY_SETTINGS:
+        affordable = max(2 * FIRST_PASS_SAMPLES, affordable // 4)  # each prediction costs in proportion to them
     passes.append(_estimate(subject, columns, samples or affordable, seed))
     table = pd.concat(passes).groupby(level=0).last().reindex(range(len(names)), fill_value=0.0).set_axis(names)
     return table.assign(verdict=[_influence(each, table.loc[each.name]).value for each in subject.space])
@@ -83,12 +87,12 @@ def interactions(
     columns = free_columns(subject) if among is None else [subject.space.index(str(name)) for name in among]
     a, b = _two_designs(subject, columns, -(-samples // REPEATS), seed)
     f_a = subject.model.predict(a)
-    alone = {column: _swapped(subject, a, b, [column]) for column in columns}
+    alone = dict(zip(columns, _swapped(subject, a, b, [[column] for column in columns]), strict=True))
     pairs = list(combinations(columns, 2))
     shares = np.zeros((REPEATS, len(pairs)))
     if _varies(f_a):
-        for position, (one, other) in enumerate(pairs):
-            joint = f_a - alone[one] - alone[other] + _swapped(subject, a, b, [one, other])
+        for position, ((one, other), both) in enumerate(zip(pairs, _swapped(subject, a, b, pairs), strict=True)):
+            joint = f_a - alone[one] - alone[other] + both
             shares[:, position] = np.mean((joint / f_a.std()).reshape(REPEATS, -1) ** 2, axis=1) / 4
     names = subject.space.names
     table = pd.DataFrame([(names[one], names[other]) for one, other in pairs], columns=["input", "partner"])
@@ -137,7 +141,7 @@ def _estimate(subject: Subject, columns: list[int], samples: int, seed: int) -> 
     f_a, f_b = subject.model.predict(a), subject.model.predict(b)
     estimates = np.zeros((2, 1 + REPEATS, len(columns)))
     if _varies(np.concatenate([f_a, f_b])):
-        f_ab = np.array([_swapped(subject, a, b, [column]) for column in columns])
+        f_ab = _swapped(subject, a, b, [[column] for column in columns])
         estimates = np.concatenate([_indices(f_a, f_b, f_ab, parts) for parts in (1, REPEATS)], axis=1)
     first, total = estimates
     intervals = with_interval("first", first[0], first[1:]) | with_interval("total", total[0], total[1:])
@@ -152,10 +156,15 @@ def _two_designs(subject: Subject, leading: list[int], size: int, seed: int) -> 
     return subject.space.from_unit(units[:, 2 * rank]), subject.space.from_unit(units[:, 2 * rank + 1])
 
 
-def _swapped(subject: Subject, a: np.ndarray, b: np.ndarray, columns: list[int]) -> np.ndarray:
-    mixed = a.copy()
-    mixed[:, columns] = b[:, columns]
-    return subject.model.predict(mixed)
+def _swapped(subject: Subject, a: np.ndarray, b: np.ndarray, swaps: Sequence[Sequence[int]]) -> np.ndarray:
+    """A row of predictions for each swap of some columns of `a` for those of `b`. Large batches use every core."""
+    predicted = np.empty((len(swaps), len(a)))
+    for part in blocks(len(swaps), a.size, cells=1 << 21):
+        mixed = np.tile(a, (len(swaps[part]), 1, 1))
+        for copy, columns in zip(mixed, swaps[part], strict=True):
+            copy[:, columns] = b[:, columns]
+        predicted[part] = subject.model.predict(mixed.reshape(-1, a.shape[1])).reshape(len(mixed), -1)
+    return predicted
 
 
 def _varies(values: np.ndarray) -> bool:

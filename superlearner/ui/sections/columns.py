@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from superlearner.emulator import Emulator, Number, failures, kind_of, usable_rows
+from superlearner.emulator import Emulator, Number, failures, is_on_log_scale, kind_of, usable_rows
 from superlearner.ensemble.fits import Limits
 from superlearner.tables import ROLES, Table, column_kind, propose_roles
 from superlearner.ui import session
@@ -68,7 +68,9 @@ def limits_editor(project: Project) -> None:
     if not proposed:
         st.caption("A probability always stays between 0 and 1. There is no other output to limit.")
         return
-    st.caption("Predictions never leave these limits. 0, 1 and 100 are proposed where runs sit on them.")
+    st.caption(
+        "Predictions never leave these limits. 0, 1 and 100 are proposed where runs sit on them, and 0 for counts."
+    )
     limits = {name: draft.recipe.limits.get(name, pair) for name, pair in proposed.items()}
     shown = pd.DataFrame(limits.values(), columns=["Lowest possible", "Highest possible"], dtype=float)
     shown.insert(0, "Output", list(limits))
@@ -78,6 +80,26 @@ def limits_editor(project: Project) -> None:
         draft.change(limits={name: pair for name, pair in typed.items() if pair != proposed[name]})
 
     _grid("limits", shown, change, disabled=["Output"], placeholder="no limit")
+
+
+def scales_editor(project: Project) -> None:
+    draft, frame = project.draft, project.table.frame
+    recipe = replace(draft.data_recipe, log={}, limits={})
+
+    def proposals() -> dict[str, bool]:
+        results = usable_rows(frame, recipe, [])[0][list(recipe.outputs)].select_dtypes("number")
+        return {name: is_on_log_scale(frame, recipe, name) for name in results if results[name].min() > 0}
+
+    def change(chosen: list[str]) -> None:
+        draft.change(log={name: name in chosen for name, log in proposed.items() if log != (name in chosen)})
+
+    proposed = remembered(project.table, ("scales", repr(recipe)), proposals)
+    proposed = dict.fromkeys(draft.recipe.log, False) | proposed
+    if proposed:
+        now = [name for name, log in (proposed | draft.recipe.log).items() if log]
+        advice = "Proposed where a positive output spans decades, and its errors are in proportion to its size."
+        label = "Fit, score and draw on a log scale"
+        st.multiselect(label, list(proposed), help=advice, placeholder="No output", **kept("log-outputs", now, change))
 
 
 def check_limits(project: Project) -> None:
@@ -116,7 +138,7 @@ def roles_question(project: Project) -> None:
             set_before = [
                 name
                 for name in draft.in_doubt
-                if st.checkbox(f"{markdown_safe(name)} :gray[{markdown_safe(reasons[name])}]", **kept(f"set-{name}"))
+                if st.checkbox(f"{markdown_safe(name)}: :gray[{markdown_safe(reasons[name])}]", **kept(f"set-{name}"))
             ]
         if st.button("I set the ticked ones" if set_before else "No, they are all results", type="primary"):
             draft.confirm_roles(set_before, project.table)

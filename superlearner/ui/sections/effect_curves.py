@@ -152,6 +152,7 @@ def _look_controls(emulator: Emulator, output: str, local: bool) -> tuple[Look, 
         pdp = st.toggle("Average (PDP)", True, disabled=local, **kept("pdp"))
         ice = st.toggle("Traces (ICE)", True, disabled=local, **kept("ice"))
         centred = st.toggle("Centre the traces", disabled=local, **kept("centred"))
+        error = st.toggle("Emulator's error", True, disabled=local, **kept("error-band"))
         bands = st.toggle("Percentile bands", disabled=local, **kept("bands"))
         candidates = st.toggle("Each candidate's PDP", disabled=local, **kept("candidates"))
         rug = st.toggle("Rug of the runs", True, **kept("rug"))
@@ -160,7 +161,7 @@ def _look_controls(emulator: Emulator, output: str, local: bool) -> tuple[Look, 
         colour_by = pick_column(emulator, "Colour the traces by", emulator.inputs, "colour-by", **box)
         scale = st.radio("Y limits", ["Shared", "Each panel's own", "Fixed"], **kept("y-limits"))
         y_span = _fixed_span(emulator, output, local or centred) if scale == "Fixed" else None
-    look = Look(pdp, ice, bands, rug, colour_by, y_span, y_fixed=y_span is not None)
+    look = Look(pdp, ice, bands, rug, colour_by, y_span, y_fixed=y_span is not None, error=error)
     return look, scale, {"centred": centred, "candidates": candidates}
 
 

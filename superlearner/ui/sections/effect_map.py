@@ -42,7 +42,8 @@ def show_map(emulator: Emulator, output: str, toolbar: DeltaGenerator) -> None:
         names.remove(up)
     chart, options = st.columns([3.2, 1])
     with options:
-        style = segments("Draw as", ["Contours", "Surface"], "map-style", shows_label=True)
+        has_labels = bool(emulator.space[across].levels or emulator.space[up].levels)
+        style = "Cells" if has_labels else segments("Draw as", ["Contours", "Surface"], "map-style", shows_label=True)
         usual, tie = 0.9 if isinstance(emulator.output(output).kind, YesNo) else None, kept(f"map-threshold-{output}")
         threshold = st.number_input("Threshold contour", value=usual, format="%g", placeholder="None", **tie)
         third = pick_column(emulator, "Slide a third input", names, "map-third", index=None, placeholder="None")

@@ -40,7 +40,7 @@ def reading_options(reading: Reading, table: Table) -> None:
     open_chosen_files("adding")
     with st.form(widget_key("reading"), border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         options, header = dict(reading.options), reading.options.get("header")
-        if len(sheets := remembered(table, "sheets", lambda: sheet_names(reading.files[0]))) > 1:
+        if len(sheets := remembered(table, "sheets", lambda: _sheets(reading))) > 1:
             chosen = options.get("sheet") or []
             chosen = [chosen] if isinstance(chosen, str) else chosen
             options["sheet"] = st.multiselect("Sheets", sheets, [each for each in chosen if each in sheets]) or None
@@ -53,6 +53,12 @@ def reading_options(reading: Reading, table: Table) -> None:
             given = {name: value for name, value in options.items() if value is not None}
             upload.ask_to_read("adding", replace(again, options=given))
             st.rerun()
+
+
+def _sheets(reading: Reading) -> list[str]:
+    """Of each workbook that has a choice of them."""
+    by_file = [sheets for sheets in map(sheet_names, reading.files) if len(sheets) > 1]
+    return list(dict.fromkeys(sheet for sheets in by_file for sheet in sheets))
 
 
 def _pick(label: str, choices: dict[str, Any], current: Any) -> Any:

@@ -22,7 +22,8 @@ from superlearner.ui.widgets import (
 )
 from superlearner.wording import plural
 
-DIRECTIONS = {"maximise": "Maximise", "minimise": "Minimise", "target": "Hit a target"}
+DIRECTIONS = {"maximise": "Maximise", "minimise": "Minimise", "target": "Target"}
+WRAPPED_SETTINGS = 5
 
 
 def show_goal(emulator: Emulator) -> None:
@@ -33,10 +34,10 @@ def show_goal(emulator: Emulator) -> None:
             aims.append(_aim(emulator, "second", [aims[0].name]))
         require = _requirements(emulator)
         meaning = "The whole interval for the mean must meet the limits, and not just the prediction."
-        cautious = st.toggle("Cautious", help=meaning, disabled=not require, **kept("cautious"))
+        cautious = st.toggle("Cautious", True, help=meaning, disabled=not require, **kept("cautious"))
         ranges = shared.where_to_search(emulator)
         with st.expander("More options"):
-            meaning = "Prefer settings that are neither far from the runs nor near runs that failed."
+            meaning = "Prefer settings that are not far from the runs."
             usual = emulator.neighbourhood.dependent
             near_runs = st.toggle("Stay near the runs", usual, help=meaning, **kept("near-runs"))
             level = st.select_slider("Intervals", [0.8, 0.9, 0.95, 0.99], 0.9, "{:.0%}".format, **kept("goal-level"))
@@ -107,6 +108,8 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
         st.warning(f"{plural(len(rows), 'Setting')} {numbers}: {markdown_safe(warning)}", icon=":material/flag:")
     order = dict.fromkeys([*named, *emulator.by_importance(outputs), *emulator.outputs])
     table = settings_table(found, list(order), column_titles(emulator))
-    # Left to itself the grid sizes a column by its typical cell, and cuts the intervals off.
-    wide = st.column_config.Column(width=max(80, int(20 + 6 * table.map(len).to_numpy().max())))
-    st.dataframe(table, height="content", column_config=dict.fromkeys(table.columns, wide))
+    if len(found) <= WRAPPED_SETTINGS:  # a plain table wraps its cells, where the grid would hide some columns
+        st.table(table.map(markdown_safe).rename(index=markdown_safe), border="horizontal")
+    else:  # left to itself the grid sizes a column by its typical cell, and cuts the intervals off
+        wide = st.column_config.Column(width=max(80, int(20 + 6 * table.map(len).to_numpy().max())))
+        st.dataframe(table, height="content", column_config=dict.fromkeys(table.columns, wide))

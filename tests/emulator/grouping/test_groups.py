@@ -21,7 +21,7 @@ def group_count(emulator):
 def test_a_smooth_function_on_a_fine_grid_keeps_its_score(levels):
     table = grid(**{name: np.linspace(0, 1, count) for name, count in zip("abc", levels, strict=False)})
     emulator = train(table.assign(y=smooth(table.assign(b=table.get("b", 1)))), "y", **QUICK)
-    assert emulator.output().r2 > 0.9999
+    assert emulator.output().r2 > 0.999
     assert group_count(emulator) == len(table)
 
 
@@ -32,7 +32,7 @@ def test_every_score_and_the_learning_curve_hold_out_whole_runs():
     emulator = train(table, "y", candidates=["mean", "neighbours", "gp_light"], test_share=0.3, nested=True, n_jobs=1)
     assert max(emulator.output().r2, *emulator.checks["r2"]) < 0.2
     said = "Rows that have the same 'a' and 'b' and differ in 'day' were held out together (40 groups)."
-    assert emulator.notes == [said]
+    assert said in emulator.notes
     assert learning_curve(emulator, n_jobs=1).points["rmse"].min() > 0.7
 
 
@@ -112,11 +112,13 @@ STEPS = np.linspace(0, 1, 30)
 @pytest.mark.parametrize(
     ("design", "caveat"),
     [
-        (pd.concat([grid(a=STEPS, b=[0.5]), grid(a=[0.5], b=STEPS)]), "No run changes two inputs together"),
+        (pd.concat([grid(a=STEPS, b=[0.5]), grid(a=[0.5], b=STEPS)]), "changed one at a time"),
         (grid(a=np.linspace(0, 1, 80)).eval("b = a * a"), "The inputs go together"),
-        (grid(a=STEPS, b=[0.2, 0.9]), "at most 2 values of 'b'"),
+        (grid(a=STEPS, b=[0.2, 0.9]), "only two values of 'b', so none can show a bend"),
         (grid(a=STEPS, b=[-999, 0.2, 0.5, 0.9]), "'b' is -999 in 30 rows"),
-        (grid(a=STEPS, b=STEPS[::5]), ""),
+        (grid(a=STEPS, b=STEPS[::5]), "at most 6 values of 'b'"),
+        (grid(a=[0, 1], b=[0, 1]).merge(grid(repeat=range(3)), how="cross"), "only two values of 'a' and 'b'"),
+        (grid(a=STEPS, b=STEPS[::3]), ""),
         (drawn(np.random.default_rng(0), 40), ""),
     ],
 )

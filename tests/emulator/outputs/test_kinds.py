@@ -29,7 +29,7 @@ def test_a_kind_may_hold_several_models_and_a_decoder(monkeypatch):
     options = {"inputs": list("abc"), "candidates": ["linear", "gp_plain"], "n_jobs": 1, "finish_all": True}
     parts = frame.assign(rise=frame["y"].clip(0), fall=(-frame["y"]).clip(0))
     apart = train(parts, ["rise", "fall"], limits=dict.fromkeys(["rise", "fall"], (0, None)), **options)
-    monkeypatch.setattr(dataset, "kind_of", lambda name, values, limits: RiseAndFall(name))
+    monkeypatch.setattr(dataset, "kind_of", lambda name, *_: RiseAndFall(name))
     monkeypatch.setitem(outputs.KINDS, "rise and fall", RiseAndFall)
     emulator = train(frame, "y", test=new, test_share=0.2, **options)
 
@@ -79,7 +79,7 @@ def test_a_folds_own_rows_do_not_set_its_limits():
     """The one run at zero proposes that limit. It must be predicted by a model that has not heard of it."""
     frame = smooth(40).assign(y=lambda rows: rows["a"] + 0.01)
     frame.loc[0, ["a", "y"]] = -1.0, 0.0
-    emulator = train(frame, "y", list("abc"), ["linear"], nested=True, n_jobs=1)
+    emulator = train(frame, "y", list("abc"), ["linear"], nested=True, keep_wild=True, n_jobs=1)
     assert emulator.output().held_out[0] == pytest.approx(-0.99)
     assert emulator.checks["rmse"].item() > 0.99 / 40**0.5
     assert emulator.predict({"a": -5, "b": 0.5, "c": 0.5})["y"].item() == 0

@@ -62,10 +62,10 @@ def test_an_impossible_limit_says_so_and_gives_the_closest(garden):
     assert found.loc[0, ["doses", "soil", "shade"]].tolist() == [10, "loam", False]
 
 
-def test_settings_near_failed_runs_are_flagged_or_avoided(garden):
-    goal = {"maximise": "mass", "ranges": {"soil": "sand"}}
-    assert "failed" in optimise(garden, **goal)["emulator warning"][0]
-    assert optimise(garden, **goal, near_runs=True)["emulator warning"][0] == ""
+def test_settings_that_may_fail_are_avoided_and_flagged_where_there_is_no_other(garden):
+    best = optimise(garden, maximise="mass", ranges={"soil": "sand"}).iloc[0]
+    assert best["doses"] <= 9 and "fail" not in best["emulator warning"]
+    assert "fail" in optimise(garden, maximise="mass", ranges={"soil": "sand", "doses": 10})["emulator warning"][0]
 
 
 def test_every_input_fixed_gives_that_one_setting(garden):
@@ -85,7 +85,7 @@ def test_the_front_between_two_bowls_is_the_line_joining_them():
 
 def test_a_front_along_a_whole_input_keeps_to_the_limits(garden):
     front = trade_off(garden, minimise="doses", maximise="mass", require={"mass": (3.9e50, None)})
-    assert front.doses.tolist() == list(range(4, 11))
+    assert front.doses.tolist() == list(range(4, 10))  # ten doses are best on sand, where they fail
     np.testing.assert_allclose(front.mass / 1e50, np.sqrt(front.doses) + 2, atol=0.02)
 
 
