@@ -27,7 +27,7 @@ import pandas as pd
 from accuracy_tables import RECIPES, Problem, from_folder
 
 Predict = Callable[[pd.DataFrame], Any]  # test inputs -> predictions, or (predictions, lower, upper)
-PEER_GP_ROWS = 2000  # past this, scikit-learn's Gaussian process and AutoEmulate take hours
+PEER_GP_ROWS = 2000  # past this, scikit-learn's Gaussian process and SMT's take hours
 
 
 def superlearner(X: pd.DataFrame, y: pd.Series, preset: str = "recommended") -> Predict:
@@ -63,22 +63,13 @@ def lightgbm_600(X: pd.DataFrame, y: pd.Series) -> Predict:
     return lambda test: model.predict(test.to_numpy())
 
 
-def autogluon(X: pd.DataFrame, y: pd.Series) -> Predict:
-    from autogluon.tabular import TabularPredictor
+def smt_kriging(X: pd.DataFrame, y: pd.Series) -> Predict:
+    from smt.surrogate_models import KRG
 
-    predictor = TabularPredictor(y.name, problem_type="regression", path="autogluon", verbosity=0)
-    return predictor.fit(X.join(y), time_limit=120 if len(X) < 100_000 else 300, num_cpus=1).predict
-
-
-def autoemulate(X: pd.DataFrame, y: pd.Series) -> Predict:
-    import torch
-    from autoemulate import AutoEmulate
-
-    def tensor(frame: pd.DataFrame) -> Any:
-        return torch.tensor(frame.to_numpy(), dtype=torch.float32)
-
-    model = AutoEmulate(tensor(X), tensor(y.to_frame()), random_seed=0).best_result().model
-    return lambda test: model.predict_mean(tensor(test)).detach().numpy().ravel()
+    model = KRG(corr="matern52", eval_noise=True, n_start=2, hyper_opt="TNC", print_global=False)
+    model.set_training_values(X.to_numpy(dtype=float), y.to_numpy(dtype=float))
+    model.train()
+    return lambda test: model.predict_values(test.to_numpy(dtype=float)).ravel()
 
 
 # Each method, the modules that it loads, and the most rows that it is given.
@@ -88,8 +79,7 @@ METHODS: dict[str, tuple[Callable[..., Predict], list[str], float]] = {
     "pgsit": (pgsit, ["superlearner.emulator", "lightgbm", "xgboost"], np.inf),
     "hand_built_gp": (hand_built_gp, ["sklearn.gaussian_process"], PEER_GP_ROWS),
     "lightgbm_600": (lightgbm_600, ["lightgbm"], np.inf),
-    "autogluon": (autogluon, ["autogluon.tabular"], np.inf),
-    "autoemulate": (autoemulate, ["autoemulate"], PEER_GP_ROWS),
+    "smt_kriging": (smt_kriging, ["smt.surrogate_models"], PEER_GP_ROWS),
 }
 
 

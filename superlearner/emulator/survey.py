@@ -20,8 +20,13 @@ GUIDE_SETTINGS = 500
 PROBES, FEWEST_PROBES = 240, 4  # in all, and between any two levels
 EXPLORED = 200  # settings drawn evenly from the ranges
 MOST_INPUTS = 64
-HIDDEN_BEND = 0.3  # of the output's spread. An input that does nothing from one value to another may peak between
-APART_CAUTION = 1.5  # times the guide's variance, which is too sure of how inputs act together
+# The guide's variance is corrected by these, which were set on benchmarks/edges.py.
+HIDDEN_BEND = 0.3  # of the output's spread: an input that does nothing from one value to another may peak between them
+OWN_BEND = 0.15  # of the change from the one value to the other
+# Shares of the variance. On three levels it overstates a doubt under the first, and understates one up to the second.
+USUAL_OF_THREE, LARGE_OF_THREE = 1e-4, 0.03
+MANY_LEVELS, MANY_LEVELS_TRUST = 5, 0.5
+APART_CAUTION = 2.5  # it is too sure of how inputs act together
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,12 +117,22 @@ def survey(
     with one_thread():
         means, variances = guided(space.features(runs), y, asked, seed)
     between = Between(asked[:-EXPLORED].reshape(3, -1, asked.shape[1]), means[:-EXPLORED].reshape(3, -1), shares)
-    doubts = excess(variances[:-EXPLORED].reshape(3, -1))
-    pairs = [column for column, values in levelled.items() if len(values) == 2]
-    least = np.isin(columns, pairs) * HIDDEN_BEND**2 * means[-EXPLORED:].var() / max(len(pairs), 1)
-    doubts = np.maximum(doubts, least)
+    counts = np.array([len(levelled[column]) for column in columns], dtype=int)
+    doubts = _corrected(excess(variances[:-EXPLORED].reshape(3, -1)), between, counts, means[-EXPLORED:].var(), columns)
     explored_doubt = APART_CAUTION * float(variances[-EXPLORED:].mean()) if sparse else None
     return Survey(positions, probes, columns, stretches, between, doubts, explored, means[-EXPLORED:], explored_doubt)
+
+
+def _corrected(
+    doubts: np.ndarray, between: Between, counts: np.ndarray, spread: float, columns: np.ndarray
+) -> np.ndarray:
+    """`counts` are the levels of each probe's input, and `spread` is the output's variance."""
+    hidden = HIDDEN_BEND**2 * spread / max(1, len(np.unique(columns[counts == 2])))
+    bend = hidden + (OWN_BEND * (between.expected[2] - between.expected[0])) ** 2
+    share = doubts.mean() / spread if len(doubts) and spread else 1.0
+    of_three = np.clip((share / USUAL_OF_THREE) ** 0.4, 0.35, np.clip(LARGE_OF_THREE / (share or 1), 1, 3))
+    corrected = np.maximum(doubts, bend), of_three * doubts, MANY_LEVELS_TRUST * doubts
+    return np.select([counts == 2, counts == 3, counts >= MANY_LEVELS], corrected, doubts)
 
 
 def _shares(each: Input, levels: np.ndarray) -> np.ndarray:

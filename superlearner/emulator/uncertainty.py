@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from superlearner.emulator.neighbourhood import emphasis_of, place
 from superlearner.emulator.space import Space
 from superlearner.emulator.survey import Survey
-from superlearner.emulator.unseen import Unseen, fit_unseen
+from superlearner.emulator.unseen import FARTHEST, Unseen, fit_unseen
 from superlearner.ensemble.scores import replicate_noise
 from superlearner.predictors import nearest, require, require_shape
 
@@ -74,7 +74,7 @@ class ErrorModel:
         closest, similar = distances[:, :CLOSEST].mean(axis=1), np.interp(centres, self.levels, self.level_sizes)
         clues = _clues(self.sizes[neighbours], closest / self.spacing, similar)
         # The residuals say nothing about settings further out than any run, so there the error grows with distance.
-        typical = self.unit * np.exp(clues @ self.powers) * np.maximum(closest / self.furthest, 1)
+        typical = self.unit * np.exp(clues @ self.powers) * (closest / self.furthest).clip(1, FARTHEST) ** 2
         return typical, self.unseen.sd(space, coded, centres, distances[:, 0])
 
     def check(self, space: Space) -> None:

@@ -15,32 +15,41 @@ if TYPE_CHECKING:
 
 APART_POWER = 3  # of the distance to the nearest run, in a variance
 BEYOND_POWER = 1.5  # of the distance past an input's range, in a standard deviation
+BENDS_ALIKE = 0.3  # the correlation between the bends that inputs of two values hide: they often go the same way
 FARTHEST = 1e6  # ranges
-OVERSHOOT = 0.4  # times the root of the relative error: the better the fit, the further its trend is trusted
+OVERSHOOT = 0.5  # times the root of the relative error: the better the fit, the further its trend is trusted
 
 
 @dataclass(frozen=True, eq=False)
 class Unseen:
     swells: tuple[Swell, ...]  # between the levels of inputs
     apart: float  # the variance at a distance of one from a design that leaves most of the ranges empty
-    beyond: np.ndarray  # for each input, the standard deviation a whole range past its runs
+    emphasis: np.ndarray  # each input's part in the results' `spread`, which is the error a whole range past its runs
+    spread: float
     span: tuple[float, ...]  # the least and the greatest result
     overshoot: float  # the standard deviation, for each unit by which a prediction passes those
 
     def sd(self, space: Space, coded: np.ndarray, centres: np.ndarray, distances: np.ndarray) -> np.ndarray:
         """The `distances` are to the nearest run."""
         variance = self.apart * distances.clip(max=FARTHEST) ** APART_POWER
-        variance += (self.overshoot * (centres - centres.clip(self.span[0], self.span[1]))) ** 2
+        excess = np.abs(centres - centres.clip(self.span[0], self.span[1]))
+        variance += (self.overshoot * excess) ** 2
+        bends, bend_variances = np.zeros((2, len(coded)))
         for swell in self.swells:
-            variance += swell.variance(space.inputs[swell.column].position(coded[:, swell.column]))
-        for each, codes, size in zip(space, coded.T, self.beyond, strict=True):
-            if not (each.levels or each.fixed):
-                past = np.nan_to_num(np.abs(each.rounded().position(codes) - 0.5) - 0.5).clip(0, FARTHEST)
-                variance += (size * past**BEYOND_POWER) ** 2
+            added = swell.variance(space.inputs[swell.column].position(coded[:, swell.column]))
+            variance += added
+            if len(swell.levels) == 2:
+                bends, bend_variances = bends + np.sqrt(added), bend_variances + added
+        variance += BENDS_ALIKE * (bends**2 - bend_variances).clip(0)
+        lows, highs = np.array([(each.low, each.high) for each in space]).T
+        for column in np.flatnonzero(((coded < lows) | (coded > highs)).any(axis=0)):
+            if not (each := space.inputs[column]).fixed:
+                past = np.nan_to_num(np.abs(each.rounded().position(coded[:, column]) - 0.5) - 0.5).clip(0, FARTHEST)
+                variance += (self.emphasis[column] * (self.spread + excess) * past**BEYOND_POWER) ** 2
         return np.sqrt(variance)
 
     def check(self, space: Space) -> None:
-        require_shape(self.beyond, len(space))
+        require_shape(self.emphasis, len(space))
         require(len(self.span) == 2 and self.apart >= 0, "its intervals have nothing to go by")
         for swell in self.swells:
             swell.check(space)
@@ -54,6 +63,6 @@ def fit_unseen(
     if survey and (added := survey.error_apart(trained.centres) - own_error) > 0:
         distances = nearest(place(trained.space, survey.explored, emphasis), places, 1)[0]
         apart = float(added / (np.mean(distances**APART_POWER) or 1))
-    beyond = y.std() * emphasis / np.linalg.norm(emphasis)
     overshoot = OVERSHOOT * float(own_error**0.5 / y.std()) ** 0.5
-    return Unseen(survey.swells(trained.centres) if survey else (), apart, beyond, (y.min(), y.max()), overshoot)
+    swells = survey.swells(trained.centres) if survey else ()
+    return Unseen(swells, apart, emphasis / np.linalg.norm(emphasis), y.std(), (y.min(), y.max()), overshoot)

@@ -34,7 +34,7 @@ CHECK_NAMES = {
     Check.TEST_TABLE: "the test table",
     Check.NESTED: "nested cross-validation",
     Check.WITHIN_LABELS: "each label on its own",
-    Check.WITH_WILD: "a count with the wild runs",
+    Check.WITH_WILD: "all runs, wild ones too",
 }
 
 

@@ -16,7 +16,7 @@ from superlearner.wording import counted, joined, plural
 PILOT_ROWS, PILOT = 200, Choice("gp_light", {"directions": 0, "effort": 0.45})
 FEWEST_ROWS = 20
 MOST_SHARE, SUSPECT_SHARE = 0.03, 0.06
-LEAST_MISS = 0.5  # standard deviations of the output
+LEAST_MISS, NO_MISS = 0.5, 1e-3  # standard deviations of the output
 LEAST_GAP, SURPRISE = 2.5, 7.0  # a ratio of two misses, and minus the log of its chance
 NEIGHBOURS = 4
 
@@ -48,7 +48,7 @@ def wild_runs(places: np.ndarray, y: np.ndarray) -> np.ndarray:
     trusted = np.abs(misses) < np.quantile(np.abs(misses), 1 - max(SUSPECT_SHARE, 3.5 / len(y)))
     misses = y - _pilot(places, y, trusted)
     order = np.argsort(-np.abs(misses))
-    count = _count_beyond_the_tail(np.abs(misses[order]), LEAST_MISS * tamed.std())
+    count = _count_beyond_the_tail(np.abs(misses[order]) / tamed.std())
     wild[order[:count]] = True
     return wild & ~_corroborated(places, misses, wild) if count else wild
 
@@ -67,10 +67,10 @@ def _pilot(places: np.ndarray, y: np.ndarray, trusted: np.ndarray) -> np.ndarray
     return predicted
 
 
-def _count_beyond_the_tail(sizes: np.ndarray, least: float) -> int:
+def _count_beyond_the_tail(sizes: np.ndarray) -> int:
     """Of falling `sizes`. In a tail of index g, the kth largest is r times the next with a chance of r ** (-k / g)."""
-    logs = np.log(sizes + 1e-12 * sizes[0] + 1e-300)
-    most = min(max(3, int(MOST_SHARE * len(sizes))), len(sizes) // 10, int(np.sum(sizes >= least)))
+    logs = np.log(sizes + NO_MISS)
+    most = min(max(3, int(MOST_SHARE * len(sizes))), len(sizes) // 10, int(np.sum(sizes >= LEAST_MISS)))
     for count in most - np.flatnonzero(-np.diff(logs[: most + 1])[::-1] > np.log(LEAST_GAP)):
         tail = logs[count : count + max(8, len(sizes) // 10)]
         if count * (logs[count - 1] - logs[count]) > SURPRISE * np.mean(tail[:-1] - tail[-1]):  # Hill's estimate of g
@@ -81,11 +81,17 @@ def _count_beyond_the_tail(sizes: np.ndarray, least: float) -> int:
 def _corroborated(places: np.ndarray, misses: np.ndarray, wild: np.ndarray) -> np.ndarray:
     """Which wild rows have a shoulder beside them, or two more of their kind: one may lie near by chance."""
     rows = np.flatnonzero(wild)
+    least = np.maximum(3 * np.quantile(np.abs(misses), 0.9), 0.01 * np.abs(misses[rows, None]))
+
+    def agreeing(others: np.ndarray) -> np.ndarray:
+        return (misses[others] * np.sign(misses[rows, None]) > least) & (others != rows[:, None])
+
     distances, near = nearest(places[rows], places, NEIGHBOURS + 1)
-    leaning = misses[near] * np.sign(misses[rows, None])
-    agree = leaning > np.maximum(3 * np.quantile(np.abs(misses), 0.9), 0.01 * np.abs(misses[rows, None]))
-    agree &= near != rows[:, None]
     is_replicate = distances == 0  # two runs of a setting that agree are no accident
-    found = np.zeros(len(wild), dtype=bool)
-    found[rows] = (agree & (~wild[near] | is_replicate)).any(axis=1) | (agree.sum(axis=1) >= 2)
-    return found
+    found = (agreeing(near) & (~wild[near] | is_replicate)).any(axis=1) | (agreeing(near).sum(axis=1) >= 2)
+    for values in places.T:  # the runs on a ridge are close in one input only
+        if len(np.unique(values)) > len(values) / 2:
+            order = np.argsort(values)
+            start = (np.argsort(order)[rows] - NEIGHBOURS // 2).clip(0, len(order) - NEIGHBOURS - 1)
+            found |= agreeing(order[start[:, None] + np.arange(NEIGHBOURS + 1)]).sum(axis=1) >= 2
+    return np.isin(np.arange(len(wild)), rows[found])

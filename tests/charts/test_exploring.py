@@ -40,7 +40,7 @@ def test_every_trace_is_drawn_once_however_it_is_coloured(medley, colour_by):
 
 def test_pdp_and_ice_switch_off_and_the_levels_run_are_marked(medley):
     curves = pdp_ice(medley, "depth", traces=5)
-    without_ice = effect_figure(curves, Look(ice=False, rug=False))
+    without_ice = effect_figure(curves, Look(ice=False, rug=False, error=False))
     assert [trace.name for trace in without_ice.data] == ["Average (PDP)", "Levels that were run"]
     assert without_ice.data[1].x.tolist() == [0.5, 1.5, 4.0]
     assert [bool(trace.meta) for trace in effect_figure(curves, Look(pdp=False, rug=False)).data] == [True]

@@ -198,3 +198,11 @@ def test_a_map_holds_fixed_inputs_and_lists_its_numbers():
 def test_mistakes_are_named(options, complaint):
     with pytest.raises(InputError, match=complaint):
         pdp_ice(**{"model": product, "input": "a", "ranges": UNIT, "traces": 2} | options)
+
+
+def test_more_curves_than_memory_holds_are_refused_before_any_is_made():
+    def never(_):
+        raise AssertionError
+
+    with pytest.raises(InputError, match="at most 25,000 traces"):
+        pdp_ice(never, "a", traces=100_000, points=1000, ranges={"a": (0, 1), "b": (0, 1)})

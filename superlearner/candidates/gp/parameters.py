@@ -14,7 +14,7 @@ KERNELS = {
     "matern52": ("matern", (1.0, 1.0, 1 / 3)),
     "matern32": ("matern", (1.0, 1.0)),
 }
-WARPS = {"none": 0, "power": 1, "flexible": 3}
+WARPS = {"none": 0, "power": 1, "log": 1, "flexible": 3}  # the parameters of each. "log" is a power that starts at 0
 
 Each = float | np.ndarray  # one value for a whole group of parameters, or one for each
 
@@ -26,6 +26,7 @@ class Structure:
     directions: int  # learned combinations of the inputs, which the first component sees beside the inputs
     warp_size: int  # parameters in each input's warp: a power, then bends
     warps_output: bool
+    starts_on_logs: bool = False  # for every positive input, as suits the products of powers that physics is full of
 
     @classmethod
     def of(cls, task: Task, kernel: str, components: int, directions: int, warps: str) -> "Structure":
@@ -33,7 +34,8 @@ class Structure:
         repeats = np.unique(task.y, return_counts=True)[1]
         continuous = len(repeats) > 10 and max(repeats[0], repeats[-1]) <= 1 + 0.03 * len(task.y)
         warps_output = warps != "none" and task.loss == SQUARED_ERROR and continuous
-        return cls(kernel, components, min(directions, task.X.shape[1] - 1), WARPS[warps], warps_output)
+        directions = min(directions, task.X.shape[1] - 1)
+        return cls(kernel, components, directions, WARPS[warps], warps_output, warps == "log")
 
 
 class Parameters:
@@ -49,7 +51,7 @@ class Parameters:
         d = self.features
 
         is_power = np.arange(structure.warp_size * d) < d
-        self._add("warp", np.zeros(len(is_power)), 0, np.where(is_power, 1, 0.15), step=np.where(is_power, 1, 0.3))
+        self._add("warp", np.zeros(len(is_power)), 0, np.where(is_power, 0.6, 0.1), step=np.where(is_power, 1, 0.3))
         typical = -0.5 * np.log(d) - 1  # a log inverse length scale at which two runs are moderately correlated
         for c in range(structure.components):
             # Later components start shorter and lower, to take up the detail that the first leaves.
@@ -59,7 +61,7 @@ class Parameters:
             self._add(f"height{c}", [-3.0] if c > 0 else [], -4, 4)
         directions = rng.normal(0, 0.02, (d, structure.directions))
         directions[:, :1] = 0.2 * slopes[:, None] / (np.linalg.norm(slopes) or 1)
-        self._add("directions", directions.ravel(), 0, 0.3 / np.sqrt(d), step=0.3 / np.sqrt(d))
+        self._add("directions", directions.ravel(), 0, 0.18 / np.sqrt(d), step=0.3 / np.sqrt(d))
         self._add("noise", [-4.0], -6, 6, step=1.4)
         self._add("output", [0.0] if structure.warps_output else [], 0, 0.7, step=0.5)
 

@@ -13,7 +13,7 @@ from superlearner.candidates.gp.posterior import Posterior
 FIRST_ROWS, FIRST_TRIALS = 280, 22
 SECOND_ROWS, SECOND_TRIALS = 1000, 7
 PATCHES, PATCH_ROWS = 4, 250
-FREE_TRIALS = 4  # before the priors are learned, so that no group is switched off before it has moved
+FREE_TRIALS = 1  # before the priors are learned, so that no group is switched off before it has moved
 SECANTS = 6
 LEAST_GAIN = 0.2  # in log likelihood
 LONGEST_STEP = 2.0

@@ -27,7 +27,7 @@ def box_cox(logs: np.ndarray, power: np.ndarray | float) -> tuple[np.ndarray, np
 class InputWarp:
     """A power of each input, measured from its zero where that is near, and then some gentle sine-shaped bends."""
 
-    def __init__(self, X: np.ndarray, zero: np.ndarray) -> None:
+    def __init__(self, X: np.ndarray, zero: np.ndarray, starts_on_logs: bool = False) -> None:
         self.low, self.high = X.min(axis=0), X.max(axis=0)
         width = self.high - self.low
         self.unit = width / WIDTH  # of each input, that is one unit after warping
@@ -41,6 +41,8 @@ class InputWarp:
         powers = np.array([1, 0.5, 0])[:, None, None] * self.span
         uneven = np.abs(self._powered(logs, powers)[0] - np.linspace(0.1, 0.9, 9)[:, None]).mean(axis=1)
         self.first_power = powers[(uneven + np.array([[0], [0.03], [0.03]])).argmin(axis=0), 0, np.arange(len(width))]
+        if starts_on_logs:  # but not where the runs come so near zero that a logarithm would crowd them
+            self.first_power[from_zero & (self.span < 3)] = 0
 
     def logs(self, X: np.ndarray) -> np.ndarray:
         """Runs from 0 to 1 over each input's range."""

@@ -17,7 +17,7 @@ from superlearner.emulator.space import FEW_LEVELS, Space
 from superlearner.tables import setting_ids
 
 PATCH = 250  # settings
-FEWEST_GROUPS, FEWEST_RUNS = 5, 3  # the second, where each was followed along an axis
+FEWEST_GROUPS = 12  # with fewer, most folds would extrapolate. The survey between levels then speaks instead
 AXIS_STEPS = 8
 TOLERATED = 0.05  # of the output's variance
 
@@ -47,8 +47,7 @@ def deciding_inputs(space: Space, coded: np.ndarray, y: np.ndarray, columns: lis
     best, kept, reached = columns, columns, held_out(columns)
     for column in sorted(columns, key=lambda each: unresolved.get(each, 0)):
         kept = [each for each in kept if each != column]
-        fewest = FEWEST_RUNS if column in axes else FEWEST_GROUPS
-        if explored - reached < max(TOLERATED, explored / 4) or setting_ids(coded[:, kept]).max() + 1 < fewest:
+        if explored - reached < max(TOLERATED, explored / 4) or setting_ids(coded[:, kept]).max() + 1 < FEWEST_GROUPS:
             break
         if (variance := held_out(kept)) > reached + TOLERATED / 2:
             best, reached = kept, variance

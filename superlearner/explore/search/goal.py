@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from superlearner.emulator import IDLE_SHARE, Emulator, Ranges, Space, emphasis_
 from superlearner.errors import InputError
 from superlearner.explore.predictions import predict_settings, prediction_columns
 from superlearner.explore.progress import OnProgress, quietly
+from superlearner.explore.search.narrowing import narrowed
 from superlearner.explore.search.optimiser import Optimiser
 from superlearner.wording import listed
 
@@ -117,17 +119,19 @@ def reach(
     require_whole("count", count, 1, 100)
     space = emulator.space.restrict(ranges)
     objective = _Objective(emulator, goal, space)
-    optimiser = Optimiser(
-        objective.measure, space, space.to_unit(emulator.shown_runs[:STARTING_RUNS]), objective.importance, seed
-    )
+    searched = narrowed(objective.measure, space, objective.importance, seed)
+    starts = searched.space.to_unit(emulator.shown_runs[:STARTING_RUNS, searched.columns])
+    optimiser = Optimiser(lambda coded: objective.measure(searched.widened(coded)), searched.space, starts, seed)
 
     if len(goal.aims) == 2:
         # Stepping through an input lands on its round values, and the other aim is then a smooth thing to improve.
         stepped = int(goal.aims[1].name in emulator.inputs and goal.aims[0].name not in emulator.inputs)
         coded = optimiser.front(stepped, count, progress)
     else:
-        coded = optimiser.best_few(count, objective.positions, progress)
-    return _described(emulator, goal, coded)
+        # Two settings that differ only in inputs that do nothing count as the same.
+        emphasis = emphasis_of(objective.importance[searched.columns], IDLE_SHARE / 10)
+        coded = optimiser.best_few(count, partial(place, searched.space, emphasis=emphasis), progress)
+    return _described(emulator, goal, searched.widened(coded))
 
 
 def _names(names: Names) -> list[str]:
@@ -174,10 +178,6 @@ class _Objective:
         importance = sum((each.importance for each in self.outputs.values()), np.zeros(len(space)))
         importance += np.isin(space.names, [aim.name for aim in goal.aims])
         self.importance = importance * [not each.fixed for each in space]
-
-    def positions(self, coded: np.ndarray) -> np.ndarray:
-        """Where settings lie, so that two which differ only in inputs that do nothing count as the same."""
-        return place(self.space, coded, emphasis_of(self.importance, IDLE_SHARE / 10))
 
     def measure(self, coded: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         values = dict(zip(self.space.names, coded.T, strict=True))

@@ -20,7 +20,6 @@ Measure = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 SURVEY = 4096
 POPULATION = 64
-SHARPENED = 48  # inputs. Each costs many settings, so any more move together, along the survey's slopes
 SEARCHED = 8  # further answers are picked from the settings already tried
 DISTINCT = 0.2  # the least distance between two answers, in shares of the ranges
 STEP = 1e-4  # for slopes: wide enough to see past single-precision predictions
@@ -57,13 +56,12 @@ class _Task:
 class Optimiser:
     """Works in the unit cube, which `Space.from_unit` maps to allowed settings only."""
 
-    def __init__(self, measure: Measure, space: Space, starts: np.ndarray, importance: np.ndarray, seed: int) -> None:
+    def __init__(self, measure: Measure, space: Space, starts: np.ndarray, seed: int) -> None:
         self.measure, self.space, self.rng = measure, space, np.random.default_rng(seed)
-        free = np.array([k for k in np.argsort(-importance, kind="stable") if not space.inputs[k].fixed], dtype=int)
-        self.free, self.minor = np.sort(free[:SHARPENED]), free[SHARPENED:]
-        self.smooth = self.free[[space.inputs[column].kind == "number" for column in self.free]]
+        self.free = np.flatnonzero([not each.fixed for each in space])
+        self.smooth = np.flatnonzero([each.kind == "number" and not each.fixed for each in space])
         self.tried: list[_Tried] = []
-        self.slopes = self._slopes(self._try(np.vstack([even_units(SURVEY, len(space), seed), starts])))
+        self._try(np.vstack([even_units(SURVEY, len(space), seed), starts]))
 
     def best_few(self, count: int, positions: Callable[[np.ndarray], np.ndarray], progress: OnProgress) -> np.ndarray:
         """Up to `count` coded settings, best first, whose `positions` are well apart."""
@@ -125,32 +123,10 @@ class Optimiser:
 
     def _search(self, task: _Task, generations: int, progress: OnProgress = quietly) -> None:
         if len(self.free):
-            self._follow_slopes(task)
             self._evolve(task, generations, progress)
             point = self._scan(task, self._leaders(task, 1)[0], rounds=2 + generations // 15)
             if len(self.smooth):
                 self._descend(task, point)
-
-    def _slopes(self, survey: _Tried) -> np.ndarray:
-        """Inputs x (costs, then slacks), of a linear fit. Only minor inputs need them."""
-        from scipy.sparse.linalg import lsqr
-
-        if not len(self.minor):
-            return np.empty((len(self.space), 0))
-        centred, measures = survey.unit - survey.unit.mean(axis=0), np.hstack([survey.costs, survey.slack])
-        return np.column_stack([lsqr(centred, each - each.mean(), iter_lim=20)[0] for each in measures.T])
-
-    def _follow_slopes(self, task: _Task) -> None:
-        """Push the minor inputs towards their better ends, under many balances of the aim and the limits."""
-        if not len(self.minor):
-            return
-        aims = self.tried[0].costs.shape[1]
-        pulls = self.slopes[self.minor] * np.where(np.arange(self.slopes.shape[1]) < aims, -1, 1)
-        balances = self.rng.exponential(size=(POPULATION, pulls.shape[1])) ** 3
-        balances[0] = np.arange(pulls.shape[1]) == task.aim
-        moved = np.tile(self._leaders(task, 1), (POPULATION, 1))
-        moved[:, self.minor] = balances @ pulls.T > 0
-        self._try(moved)
 
     def _evolve(self, task: _Task, generations: int, progress: OnProgress) -> None:
         from scipy.optimize import differential_evolution
@@ -178,7 +154,7 @@ class Optimiser:
 
     def _scan(self, task: _Task, point: np.ndarray, rounds: int) -> np.ndarray:
         """Move each input alone by steps of every size, then make the best moves together. This needs no slopes."""
-        moves = (self.free[:, None] == np.arange(len(point)))[:, None, :] * SCAN[:, None]
+        moves = np.eye(len(point))[self.free, None, :] * SCAN[:, None]
         for _ in range(rounds):
             ranks = task.rank(self._try(np.vstack([point, point + moves.reshape(-1, len(point))])))
             now, moved = ranks[0], ranks[1:].reshape(len(self.free), len(SCAN))

@@ -61,7 +61,7 @@ def sobol(
         columns = list(reach.index[reach >= NEGLIGIBLE / 10]) or columns
     affordable = max(2 * FIRST_PASS_SAMPLES, 2 ** int(np.log2(DEFAULT_PREDICTIONS / (len(columns) + 2))))
     if isinstance(subject.model, TrainedOutput) and len(np.unique(subject.model.setting_ids)) > MANY_SETTINGS:
-        affordable = max(2 * FIRST_PASS_SAMPLES, affordable // 4)  # each prediction costs in proportion to them
+        affordable = max(2 * FIRST_PASS_SAMPLES, affordable // 2)  # each prediction costs in proportion to them
     passes.append(_estimate(subject, columns, samples or affordable, seed))
     table = pd.concat(passes).groupby(level=0).last().reindex(range(len(names)), fill_value=0.0).set_axis(names)
     return table.assign(verdict=[_influence(each, table.loc[each.name]).value for each in subject.space])

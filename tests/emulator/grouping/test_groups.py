@@ -89,12 +89,17 @@ def test_melted_results_get_no_credit_for_their_scales():
 
 
 @pytest.mark.parametrize("levels", [{"a": [0.1, 0.35, 0.6, 0.95]}, dict.fromkeys("abc", (0.2, 0.9))])
-def test_a_few_runs_over_time_are_held_out_whole(levels):
+def test_a_few_runs_over_time_are_not_trusted(levels):
     runs = grid(**levels)
     table = runs.assign(own=[1, -1, 0.6, -0.3, -0.8, 0.2, 0.9, 0][: len(runs)]).merge(grid(t=range(15)), how="cross")
     emulator = train(table.assign(y=table["own"] * (1 + table["t"] / 20)).drop(columns="own"), "y", **QUICK)
-    assert group_count(emulator) <= len(runs)
     assert not verdict(emulator, "y").grade.trusted
+
+
+def test_a_smooth_function_on_three_levels_over_time_is_still_learned():
+    emulator = train(grid(a=[0, 0.5, 1], b=np.linspace(0, 1, 12)).assign(y=smooth), "y", **QUICK)
+    new = drawn(np.random.default_rng(0), 500)
+    assert np.mean((emulator.predict(new)["y"] - smooth(new)) ** 2) < 0.1 * smooth(new).var()
 
 
 def test_runs_whose_settings_waver_are_held_out_whole():

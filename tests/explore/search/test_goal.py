@@ -51,7 +51,7 @@ def test_a_target_is_hit_in_several_ways_and_the_seed_repeats_them(garden):
 
 def test_cautious_mode_holds_the_whole_interval_within_the_limit(garden):
     goal = {"minimise": "mass", "require": {"ripe": (0.7, None)}}
-    bold, careful = optimise(garden, **goal), optimise(garden, **goal, cautious=True)
+    bold, careful = optimise(garden, **goal, cautious=False), optimise(garden, **goal)
     assert bold["ripe lower"][0] < 0.7 <= garden.interval(careful, of="mean")[0].ripe.min()
 
 
@@ -106,3 +106,11 @@ def test_a_front_along_a_whole_input_keeps_to_the_limits(garden):
 def test_a_faulty_goal_is_named(garden, goal, words):
     with pytest.raises(InputError, match=words):
         optimise(garden, **goal)
+
+
+def test_among_200_inputs_the_minor_ones_go_to_their_better_ends():
+    slopes = np.random.default_rng(0).normal(size=200)
+    settings = true.uniform({f"x{i}": (0, 1) for i in range(200)}, 300, 0)
+    emulator = true.emulate(lambda x: pd.DataFrame({"y": x @ slopes}), settings, candidates=["linear"])
+    exact = np.where(slopes > 0, settings.max(), settings.min()) @ slopes
+    assert optimise(emulator, maximise="y", count=1).y[0] == pytest.approx(exact, rel=0.002)
