@@ -11,6 +11,7 @@ class Topic(StrEnum):
     FAILURES = auto()  # where runs fail
     GAPS = auto()
     SPLIT = auto()  # what was held out together
+    BLIND = auto()  # something that the design cannot show at all, so that no score earns trust
     TEST = auto()
     MACHINE = auto()  # the cache and the workers, which do not change the result
 

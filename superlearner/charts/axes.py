@@ -39,7 +39,7 @@ def scale_over(span: Span, log: bool) -> dict[str, Any]:
     if not log:
         return {"type": "linear"}
     decades = np.log10(span[1]) - np.log10(span[0])  # Plotly's own ticks between decades are bare digits
-    return {"type": "log"} | ({"dtick": np.ceil(decades / 5)} if decades >= 2 else {"minorloglabels": "complete"})
+    return {"type": "log"} | ({"dtick": np.ceil(decades / 6)} if decades >= 2 else {"minorloglabels": "complete"})
 
 
 def panel_axes(position: int) -> dict[str, str]:

@@ -127,7 +127,11 @@ def effect_reading(effect: Effect, title: Titles = str) -> str:
 
 
 def _reading(effect: Effect, title: Titles) -> str:
-    name, output, mean = title(effect.input.name), title(effect.output), effect.mean
+    name, output, scaled = title(effect.input.name), title(effect.output), np.log if _on_log(effect) else np.asarray
+    mean, ice = scaled(effect.mean), scaled(effect.ice if isinstance(effect, Curves) else effect.mean[None])
+
+    def amount(difference: float) -> str:
+        return f"a factor of {number(np.exp(difference), 3)}" if _on_log(effect) else number(difference, 3)
 
     def at(point: int) -> str:
         return value_text(effect.input, effect.grid[point])
@@ -135,19 +139,19 @@ def _reading(effect: Effect, title: Titles) -> str:
     if len(mean) == 1:
         return f"{name} is held at {at(0)}. Widen its range to see what it does."
     swing, change = np.ptp(mean), mean[-1] - mean[0]
-    spread = np.ptp(effect.ice) if isinstance(effect, Curves) else 0
+    spread = np.ptp(ice) if isinstance(effect, Curves) else 0
     if swing <= max(0.01 * spread, 1e-12 * np.abs(mean).max()):
         reading = f"On average, {name} hardly moves {output}."
     elif effect.input.levels or abs(change) < 0.8 * swing:
         reading = (
             f"On average, {output} is highest where {name} is {at(int(mean.argmax()))}, "
-            f"and {number(swing, 3)} lower where it is {at(int(mean.argmin()))}."
+            f"and {amount(swing)} lower where it is {at(int(mean.argmin()))}."
         )
     else:
-        moves = f"{'rises' if change > 0 else 'falls'} by {number(abs(change), 3)}"
+        moves = f"{'rises' if change > 0 else 'falls'} by {amount(abs(change))}"
         reading = f"On average, {output} {moves} as {name} goes from {at(0)} to {at(-1)}."
-    if isinstance(effect, Curves) and len(effect.ice) > 1:
-        departure = (effect.ice - effect.ice.mean(axis=1, keepdims=True) - (mean - mean.mean())).std()
+    if len(ice) > 1:
+        departure = (ice - ice.mean(axis=1, keepdims=True) - (mean - mean.mean())).std()
         if departure > max(0.5 * mean.std(), 0.01 * spread):
             reading += " The effect depends on the other inputs."
     return reading

@@ -70,9 +70,6 @@ def map_figure(
         x_axis |= showing(effect.across_grid[[0, -1]].tolist(), effect.across.log)
     if not (effect.up.levels or effect.up.fixed):
         y_axis |= showing(effect.up_grid[[0, -1]].tolist(), effect.up.log)
-    if (failing := effect.failing > 0.5).any():
-        shade = {"colorscale": [[0, FAILING_VEIL], [1, FAILING_VEIL]], "showscale": False, "hoverinfo": "skip"}
-        traces.append(go.Heatmap(**grid | {"z": np.where(failing, 1, np.nan)}, **shade))
     if crossed and cells:
         traces.append(_cell_edges(effect, effect.z >= threshold))
     elif crossed:
@@ -88,6 +85,7 @@ def map_figure(
     figure = new_figure(height=height, xaxis=x_axis, yaxis=y_axis, showlegend=False, uirevision=view)
     shaded = beyond_runs(effect.covered[0], effect.across_grid, "x", "y", VEIL)
     shaded += beyond_runs(effect.covered[1], effect.up_grid, "y", "x", VEIL)
+    shaded += _failing_cells(effect)
     return figure.update_layout(xaxis_showgrid=False, yaxis_showgrid=False, shapes=shaded).add_traces(traces)
 
 
@@ -115,6 +113,19 @@ def _log_ticks(low: float, high: float) -> dict[str, Any]:
         np.arange(np.ceil(low), high, np.ceil((high - low) / 6)) if high - low > 2 else np.linspace(low, high, 4)
     )
     return {"tickvals": exponents.tolist(), "ticktext": [number(10**exponent, 3) for exponent in exponents]}
+
+
+def _failing_cells(effect: EffectMap) -> list[dict[str, Any]]:
+    """As one shape, since Plotly draws any heatmap beneath the contours."""
+    xs, ys = (_edges(grid) for grid in (effect.across_grid, effect.up_grid))
+    for edges, each, grid in ((xs, effect.across, effect.across_grid), (ys, effect.up, effect.up_grid)):
+        if not (each.levels or each.fixed):
+            edges[[0, -1]] = grid[[0, -1]]
+    cells = [
+        f"M{xs[column]},{ys[row]}H{xs[column + 1]}V{ys[row + 1]}H{xs[column]}Z"
+        for row, column in np.argwhere(effect.failing > 0.5)
+    ]
+    return [{"type": "path", "path": "".join(cells), "fillcolor": FAILING_VEIL, "line": {"width": 0}}] if cells else []
 
 
 def _cell_edges(effect: EffectMap, reached: np.ndarray) -> go.Scatter:

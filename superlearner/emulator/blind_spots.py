@@ -1,5 +1,7 @@
 """What a design cannot show, however well its own rows are predicted."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -13,20 +15,23 @@ from superlearner.wording import listed
 SAMPLE = 500  # settings
 FEWEST_TO_TELL = 20
 COARSE, MOST_LEVELS = 8, 40  # values of an input
+CODED_INPUTS = 3
 THINLY_COVERED = 1.7  # times as far from a run as in a design with independent inputs
 
 
 def levelled_inputs(space: Space, settings: np.ndarray) -> dict[int, np.ndarray]:
     """By column, the values of each number that was run again and again at only a few, and can be set between them.
 
-    Whole numbers that skip no value count only in a grid of nothing else, where they may be codes for low and high.
+    Whole numbers that skip no value count only in a grid, where several share their values, as coded levels do.
     """
     numbers = {column: each for column, each in enumerate(space) if not (each.levels or each.fixed)}
     values = {column: pd.Series(settings[:, column]).dropna().unique() for column in numbers}
     few = [column for column in numbers if 2 <= len(values[column]) <= min(MOST_LEVELS, len(settings) / 2)]
-    only_grid = len(few) == len(numbers) > 1
-    skipping = [column for column in few if only_grid or numbers[column].skips_values(len(values[column]))]
-    return {column: np.sort(values[column]) for column in skipping}
+    skipping = [column for column in few if numbers[column].skips_values(len(values[column]))]
+    alike = Counter((numbers[column].low, numbers[column].high) for column in few if column not in skipping)
+    if len(few) == len(numbers):
+        skipping += [column for column in few if alike[numbers[column].low, numbers[column].high] >= CODED_INPUTS]
+    return {column: np.sort(values[column]) for column in sorted(set(skipping))}
 
 
 def is_one_at_a_time(space: Space, settings: np.ndarray) -> bool:
@@ -39,21 +44,22 @@ def is_one_at_a_time(space: Space, settings: np.ndarray) -> bool:
 def blind_spots(space: Space, settings: np.ndarray) -> list[Note]:
     """Caveats about these distinct settings."""
     texts, levelled = [], levelled_inputs(space, settings)
+    unknown = []
     if is_one_at_a_time(space, settings):
-        texts.append(
-            "The inputs were changed one at a time, so no run shows how they act together. The score and the "
-            "intervals allow for that, by an estimate."
-        )
+        text = "The inputs were changed one at a time, so no run shows any interaction. The score only guesses at them."
+        unknown.append(Note(text, Topic.BLIND, caveat=True))
     elif is_thinly_covered(space, settings):
         texts.append("The inputs go together, so the runs show little of the settings that lie far from them.")
     if pairs := [space.names[column] for column, values in levelled.items() if len(values) == 2]:
         texts.append(f"The runs have only two values of {listed(pairs)}, so none can show a bend between them.")
+        if any(not space[name].skips_values(2) for name in pairs):
+            texts.append("If they are switches, write them as true and false.")
     if coarse := {space.names[column]: len(values) for column, values in levelled.items() if 2 < len(values) <= COARSE}:
         texts.append(
             f"The runs have at most {max(coarse.values())} values of {listed(coarse)}. The error between them is an "
             "estimate, which assumes that nothing happens faster than those values can show."
         )
-    return [Note(text, Topic.SPLIT, caveat=True) for text in texts]
+    return unknown + [Note(text, Topic.SPLIT, caveat=True) for text in texts]
 
 
 def is_thinly_covered(space: Space, settings: np.ndarray) -> bool:

@@ -25,7 +25,7 @@ from superlearner.wording import quoted, r2_text
 
 Settings: TypeAlias = pd.DataFrame | Table | Mapping[str, Any]
 Covers: TypeAlias = Literal["run", "mean"]
-TELLING_R2, RISKY = 0.05, 0.1
+TELLING_R2, RISKY, MANY_FAILED = 0.05, 0.1, 12
 
 
 @dataclass(eq=False, repr=False)
@@ -134,10 +134,10 @@ class Emulator:
     def may_fail(self, coded: np.ndarray, chance: float = RISKY) -> np.ndarray:
         """Whether each setting has that `chance` of failing, beyond twice that of a typical run that worked.
 
-        Where the failures are too few or too scattered to learn from, it is whether a failed run lies near.
+        Where the failures are too few to learn from, it is whether one lies near. Many with no pattern mark no place.
         """
         if not (self.will_run and self.knows_failures):
-            return self.neighbourhood.near_failed(coded)
+            return self.neighbourhood.near_failed(coded) & (len(self.neighbourhood.failed) < MANY_FAILED)
         anywhere = 1 - np.median(self.will_run.held_out[self.will_run.observed == 1])
         return 1 - self.will_run.predict(coded) > min(chance + 2 * anywhere, (1 + anywhere) / 2)
 

@@ -54,7 +54,10 @@ class Neighbourhood:
     @cached_property
     def dependent(self) -> bool:
         """Whether two inputs are clearly correlated in rank, so that drawing them apart gives unlikely settings."""
-        sample = pd.DataFrame(self.runs[:MAX_REFERENCE_RUNS, np.array(self.space.widths()) == 1])
+        kept = min(1, MAX_REFERENCE_RUNS / len(self.runs))  # the failed runs were part of the design too
+        failed = np.random.default_rng(0).permutation(self.failed)[: int(kept * len(self.failed))]
+        design = np.vstack([self.runs[:MAX_REFERENCE_RUNS], failed])
+        sample = pd.DataFrame(design[:, np.array(self.space.widths()) == 1])
         ranks = sample.loc[:, sample.nunique() > 1].rank().to_numpy()
         if ranks.shape[1] < 2:
             return False

@@ -5,12 +5,12 @@ their own doubt act as a guide. The expected squared error is their variance plu
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from superlearner.candidates import one_thread
-from superlearner.emulator.blind_spots import is_one_at_a_time, is_thinly_covered, levelled_inputs
+from superlearner.emulator.blind_spots import is_one_at_a_time, levelled_inputs
 from superlearner.emulator.space import Input, Space
 from superlearner.ensemble.between import Between, excess
 from superlearner.ensemble.fits import fill_gaps, typical_values
@@ -26,6 +26,7 @@ OWN_BEND = 0.15  # of the change from the one value to the other
 # Shares of the variance. On three levels it overstates a doubt under the first, and understates one up to the second.
 USUAL_OF_THREE, LARGE_OF_THREE = 1e-4, 0.03
 MANY_LEVELS, MANY_LEVELS_TRUST = 5, 0.5
+HIDDEN_INTERACTION = 0.02  # of the variance, where no run changes two inputs together
 APART_CAUTION = 2.5  # it is too sure of how inputs act together
 
 
@@ -96,7 +97,7 @@ def survey(
 
     present, index = np.unique(setting_ids, return_inverse=True)
     levelled, rng = levelled_inputs(space, settings), np.random.default_rng(seed)
-    sparse = (crowded and is_thinly_covered(space, settings)) or is_one_at_a_time(space, settings)
+    sparse = crowded or is_one_at_a_time(space, settings)
     runs = settings[present[:GUIDE_SETTINGS]]
     runs, y = fill_gaps(runs, typical_values(runs)), (np.bincount(index, y) / np.bincount(index))[:GUIDE_SETTINGS]
     if not ((levelled or sparse) and np.ptp(y) and np.ptp(runs, axis=0).any()):
@@ -118,8 +119,14 @@ def survey(
         means, variances = guided(space.features(runs), y, asked, seed)
     between = Between(asked[:-EXPLORED].reshape(3, -1, asked.shape[1]), means[:-EXPLORED].reshape(3, -1), shares)
     counts = np.array([len(levelled[column]) for column in columns], dtype=int)
-    doubts = _corrected(excess(variances[:-EXPLORED].reshape(3, -1)), between, counts, means[-EXPLORED:].var(), columns)
-    explored_doubt = APART_CAUTION * float(variances[-EXPLORED:].mean()) if sparse else None
+    spread = float(means[-EXPLORED:].var())
+    doubts = _corrected(excess(variances[:-EXPLORED].reshape(3, -1)), between, counts, spread, columns)
+    most = max(spread, y.var())  # the error of knowing nothing, which a warp can make a guide's variance pass
+    doubts *= most / max(most, shares @ doubts)
+    explored_doubt = None
+    if sparse:
+        least = 0 if crowded else HIDDEN_INTERACTION * spread
+        explored_doubt = float(np.clip(APART_CAUTION * variances[-EXPLORED:].mean(), least, most))
     return Survey(positions, probes, columns, stretches, between, doubts, explored, means[-EXPLORED:], explored_doubt)
 
 
@@ -137,6 +144,7 @@ def _corrected(
 
 def _shares(each: Input, levels: np.ndarray) -> np.ndarray:
     """How much the peak between each two levels adds to the mean, over the values that the input can take."""
+    each = replace(each, kind="number") if len(levels) == 2 else each  # whole numbers are then codes for low and high
     stretch, height = _arches(levels, each.position(each.from_unit((np.arange(2000) + 0.5) / 2000)))
     return np.bincount(stretch, height, len(levels) - 1) / len(height)
 

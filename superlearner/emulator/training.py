@@ -163,7 +163,7 @@ def train_by(
 def _failures_text(emulator: Emulator, will_run: TrainedOutput) -> str:
     failed = counted(np.sum(will_run.observed == 0), "run")
     if not emulator.knows_failures:
-        return f"The inputs do not tell why {failed} failed. Searches keep away from those runs."
+        return f"The inputs do not tell why {failed} failed."
     shares = pd.Series(will_run.importance, emulator.inputs).sort_values(ascending=False)
     causes = shares.index[shares > 0.15 * shares.max()]
     return f"{failed} failed. Whether one does depends on {listed(causes)}, and searches keep out of where it may."

@@ -82,7 +82,8 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
         grade = next(grade for grade, least in LEAST_R2.items() if r2 >= least)
         if LEAST_R2[Grade.GOOD] * trained.reachable_r2 <= r2 < LEAST_R2[Grade.GOOD]:
             grade = Grade.FOR_AVERAGES
-        if evidence < FEWEST_TO_TRUST and grade.trusted:
+        is_blind = any(note.topic == Topic.BLIND for note in emulator.notes)
+        if (evidence < FEWEST_TO_TRUST or is_blind) and grade.trusted:
             grade = Grade.FAIR
         in_units = trained.kind.error_text(whole["rmse"], emulator.units.get(output, ""))
         typical = "its error is" if auc else f"its typical error is {in_units}, which is"

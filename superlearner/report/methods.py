@@ -11,7 +11,7 @@ from superlearner.ensemble.stopping import FIRST_FOLDS
 from superlearner.notes import Topic
 from superlearner.wording import between, joined
 
-IN_METHODS = (Topic.ROWS, Topic.FAILURES, Topic.GAPS, Topic.SPLIT, Topic.TEST)
+IN_METHODS = (Topic.ROWS, Topic.FAILURES, Topic.GAPS, Topic.SPLIT, Topic.BLIND, Topic.TEST)
 
 
 def table_hash(frame: pd.DataFrame) -> str:

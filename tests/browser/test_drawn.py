@@ -39,7 +39,15 @@ def forty_inputs(rng):
     return table.assign(y=1e7 * (table / table.max()).iloc[:, :6] @ np.arange(6, 0, -1))
 
 
-@pytest.mark.parametrize(("make", "outputs"), [(decades, 1), (labelled_grid, 2), (forty_inputs, 1)])
+def crashing(rng):
+    """An output over decades, with a wild run and a corner in which runs fail."""
+    table = pd.DataFrame(rng.random((160, 2)), columns=["load", "step"]).assign(mesh=rng.choice([0.1, 0.2, 0.4], 160))
+    strain = 10 ** (4 * table["load"] + table["step"] - 3 * table["mesh"] ** 0.5) * rng.lognormal(0, 0.1, 160)
+    strain[table["load"].idxmin()] = 1e5
+    return table.assign(strain=strain.mask(table["load"] + table["step"] > 1.4))
+
+
+@pytest.mark.parametrize(("make", "outputs"), [(decades, 1), (labelled_grid, 2), (forty_inputs, 1), (crashing, 1)])
 def test_every_chart_is_legible_and_shows_its_data(start, page, tmp_path, make, outputs):
     table = make(np.random.default_rng(0))
     inputs, outputs = list(table)[:-outputs], list(table)[-outputs:]

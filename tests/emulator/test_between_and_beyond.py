@@ -51,7 +51,12 @@ def test_the_centre_of_a_two_level_grid_is_doubted(levels):
     assert found["y lower"][0] < truth(centre)[0] < found["y upper"][0]
     assert found["y upper"][1] - found["y lower"][1] < 0.1
     assert "between the only two values" in found["emulator warning"][0] and not found["emulator warning"][1]
-    assert "none can show a bend" in str(verdict(emulator, "y"))
+    assert "none can show a bend" in str(verdict(emulator, "y")) and emulator.output().r2 < 0.95
+
+
+def test_one_at_a_time_is_never_trusted_though_every_run_is_predicted():
+    table = pd.DataFrame(designs.one_at_a_time(15, 3), columns=list("abc")).eval("y = a + 2 * b + c")
+    assert verdict(train(table, "y", n_jobs=1, **QUICK), "y").grade == "Fair"
 
 
 def test_a_few_runs_over_time_that_miss_a_wave_are_not_called_excellent():

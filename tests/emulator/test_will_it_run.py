@@ -9,6 +9,7 @@ from generated_tables import drawn, smooth
 
 from superlearner import effect_map, load, optimise, pdp_ice, sobol, train, what_if
 from superlearner.charts.effects import effect_figure
+from superlearner.charts.maps import map_figure
 from superlearner.emulator import WILL_RUN, to_archive, verdict
 from superlearner.report.page import report_html
 
@@ -38,6 +39,7 @@ def test_the_cause_is_named_and_its_region_shaded(mark):
     assert sweep.grid[sweep.failing].min() == pytest.approx(0.8, abs=0.07)
     region = effect_map(emulator, "b", "c")
     assert np.mean((region.failing > 0.5) == (region.x + 0.3 * region.y[:, None] > 0.95)) > 0.95
+    assert map_figure(region).layout.shapes[0].path.count("M") == np.sum(region.failing > 0.5)
     assert "will it run?" in report_html(emulator)
 
 

@@ -122,7 +122,7 @@ STEPS = np.linspace(0, 1, 30)
         (grid(a=STEPS, b=[0.2, 0.9]), "only two values of 'b', so none can show a bend"),
         (grid(a=STEPS, b=[-999, 0.2, 0.5, 0.9]), "'b' is -999 in 30 rows"),
         (grid(a=STEPS, b=STEPS[::5]), "at most 6 values of 'b'"),
-        (grid(a=[0, 1], b=[0, 1]).merge(grid(repeat=range(3)), how="cross"), "only two values of 'a' and 'b'"),
+        (grid(a=STEPS, b=[0, 1]), ""),
         (grid(a=STEPS, b=STEPS[::3]), ""),
         (drawn(np.random.default_rng(0), 40), ""),
     ],
