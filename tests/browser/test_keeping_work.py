@@ -49,6 +49,18 @@ def test_controls_survive_a_reload_and_a_restart(start, page, medley, tmp_path):
     all_are_as_they_were_left(start(home=server.home).url)
 
 
+def test_a_choice_that_pages_share_survives_a_reload_on_another_of_them(start, page, medley, tmp_path):
+    medley.save(tmp_path / "mixed.emulator")
+    second = medley.title(medley.outputs[1])
+    page.goto(f"{start(tmp_path / 'mixed.emulator').url}/effects")
+    choose(page, "Output", second)
+    go(page, "Scores")
+    page.reload()
+    charts(page)
+    go(page, "Effects")
+    expect(page.locator(".st-key-chart-effect .ytitle")).to_have_text(second)
+
+
 def test_a_workspace_of_the_first_release_reopens(start, page, tmp_path):
     shutil.copytree(ROOT / "tests" / "released" / "1.0.0" / "workspaces", tmp_path / "workspaces")
     page.goto(start(home=tmp_path).url)

@@ -35,10 +35,10 @@ def test_ticking_and_unticking_leaves_results_up_to_date():
     draft, shapes = Draft(Recipe(("y",), ("a", "b"))), [Shape(100, 2)]
     trained_by = draft.recipe
     for key in ("gp", "svr"):
-        ticked = draft.offered(shapes)[Choice(key)]
-        draft.tick(Choice(key), not ticked, shapes)
+        choice, ticked = next(pair for pair in draft.offered(shapes).items() if pair[0].key == key)
+        draft.tick(choice, not ticked, shapes)
         assert not draft.gives(trained_by) and draft.data_recipe == trained_by
-        draft.tick(Choice(key), ticked, shapes)
+        draft.tick(choice, ticked, shapes)
         assert draft.gives(trained_by)
 
 
