@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from superlearner.candidates.choice import Choice
-from superlearner.candidates.records import Shape
+from superlearner.candidates.records import Shape, Value
 from superlearner.errors import InputError
 
 PRESETS = {"recommended": "Recommended", "quick": "Quick", "pgsit": "pgSIT recipe"}
@@ -30,12 +30,13 @@ def _suited(*offers: tuple[Choice, bool]) -> tuple[Choice, ...]:
 def _recommended(shape: Shape) -> Preset:
     """Gaussian processes lead on small tables, networks on large ones, and trees where the output has steps."""
     rows, small, huge = shape.rows, shape.rows < 1000, shape.rows >= 100_000
+    from_logs: dict[str, Value] = {"warps": "log", "effort": 0.8}
     choices = _suited(
         (Choice("lightgbm", {"trees": 150, "learning_rate": 0.12, "leaves": 63} if huge else {}), rows >= 200),
-        # On a small table long tuning and bends overfit, and fits from different starts err in different ways.
+        # On a small table long tuning overfits, and fits from different starts err in different ways.
         (Choice("gp", {"effort": 0.5} if small else {}), True),
-        (Choice("gp_rotated", {"warps": "log"} if small else {}), not huge),
-        (Choice("gp_light"), small or (shape.on_levels and not huge)),
+        (Choice("gp_rotated"), not huge),
+        (Choice("gp_light", {} if shape.on_levels else from_logs), small or (shape.on_levels and not huge)),
         (Choice("gp_plain"), rows < 2000),
         (Choice("deep_network", {"effort": 0.65} if huge else {}), rows >= 2000),
     )

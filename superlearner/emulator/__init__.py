@@ -1,6 +1,6 @@
 """An emulator: outputs by name, input ranges, intervals, and the .emulator file."""
 
-from superlearner.emulator.dataset import WILL_RUN, describe_input, is_on_log_scale, prepare
+from superlearner.emulator.dataset import describe_input, is_on_log_scale, prepare
 from superlearner.emulator.emulator import Covers, Emulator, column_title, load
 from superlearner.emulator.file import frame_from_array, frame_to_array, frame_to_parquet, is_emulator, to_archive
 from superlearner.emulator.neighbourhood import IDLE_SHARE, emphasis_of, place
@@ -16,3 +16,4 @@ from superlearner.emulator.trained import TrainedOutput
 from superlearner.emulator.training import train_by
 from superlearner.emulator.usable import MIN_ROWS, failures, usable_rows, without_failures
 from superlearner.emulator.verdicts import CHECK_NAMES, LEAST_R2, Grade, ensemble_scores, verdict
+from superlearner.emulator.will_run import WILL_RUN

@@ -13,20 +13,18 @@ from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.outputs import kind_of
 from superlearner.emulator.outputs.log_number import LogNumber, has_proportional_errors
 from superlearner.emulator.outputs.number import Number, is_wide
-from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.space import Input, Space
 from superlearner.emulator.usable import MIN_ROWS, NOTABLE_SHARE, failed_settings, usable_rows
 from superlearner.emulator.wild import wild_runs
+from superlearner.emulator.will_run import will_run_rows
 from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
 from superlearner.tables import column_kind, default_inputs, failed_runs, require_columns, setting_ids
 from superlearner.wording import counted, listed
 
 MAX_LEVELS = 200
-WILL_RUN = "will it run?"
-FEWEST_FAILED = 3  # settings, for where they lie to be learned
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +63,7 @@ def prepare(frame: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for
     failed, failed_at = failed_settings(frame, recipe, space)
     ids, settings = _shuffled_settings(np.vstack([coded, failed_at]), recipe.seed)
     ids, failed_ids = np.split(ids, [len(coded)])
-    shared = _groups(used, space, settings, ids, recipe) if for_scores else Groups(ids, are_settings=True)
+    shared = table_groups(used, space, settings, ids, recipe) if for_scores else Groups(ids, are_settings=True)
     notes += blind_spots(space, settings) if for_scores else []
     places, outputs, splits, wild = place(space, settings), {}, {}, {}
     for kind in kinds:
@@ -79,10 +77,11 @@ def prepare(frame: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for
             groups = output_groups(groups, used.loc[rows.rows], space, settings, rows.setting_ids, y)
         outputs[kind.name], splits[kind.name] = _to_split(rows, groups, recipe)
     will_run = None
-    if for_scores and len(np.unique(failed_ids)) >= FEWEST_FAILED and WILL_RUN not in frame:
+    if for_scores:
         worked = ~used.index.isin(failed) & used[list(recipe.outputs)].notna().any(axis=1).to_numpy()
-        runs = np.r_[used.index[worked], failed], np.r_[ids[worked], failed_ids]
-        will_run = _will_run(frame, space, settings, *runs, int(worked.sum()), recipe)
+        will_run = will_run_rows(
+            frame, space, settings, (used.index[worked], ids[worked]), (failed, failed_ids), recipe.seed
+        )
     features = space.features(settings)
     return Dataset(recipe, space, settings, features, outputs, notes + _by_output(splits), wild, will_run)
 
@@ -95,27 +94,6 @@ def is_on_log_scale(frame: pd.DataFrame, recipe: Recipe, output: str) -> bool:
     if not (recipe.inputs and len(values) and is_wide(values)):
         return False
     return prepare(frame, recipe, for_scores=False).outputs[output].kind.log
-
-
-def _groups(rows: pd.DataFrame, space: Space, settings: np.ndarray, ids: np.ndarray, recipe: Recipe) -> Groups:
-    present, index = np.unique(ids, return_inverse=True)
-    return table_groups(rows, space, settings[present], index, recipe)
-
-
-def _will_run(
-    frame: pd.DataFrame,
-    space: Space,
-    settings: np.ndarray,
-    rows: np.ndarray,
-    ids: np.ndarray,
-    worked: int,
-    recipe: Recipe,
-) -> OutputRows:
-    """The first of the `rows` are those that worked. A failed run may lack a group or a weight, so neither is used."""
-    plain = Recipe(seed=recipe.seed)
-    groups = splittable(_groups(frame.iloc[rows], space, settings, ids, plain), WILL_RUN, plain)
-    outcomes, order = (np.arange(len(rows)) < worked).astype(float), np.argsort(rows)
-    return OutputRows(YesNo(WILL_RUN), rows, ids, outcomes, None, groups.ids).subset(order)
 
 
 def _on_its_scale(rows: OutputRows, places: np.ndarray, recipe: Recipe) -> OutputRows:

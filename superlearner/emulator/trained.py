@@ -85,7 +85,7 @@ class TrainedOutput(Record):
     @cached_property
     def importance(self) -> np.ndarray:
         """Each input's share of the change in the prediction when it is swapped for another run's. For ordering."""
-        sample = self.settings[: min(256, max(16, 8192 // len(self.space)))]
+        sample = self.settings[: min(256, max(16, 8000 // len(self.space)))]
         base, change = self.centres(sample), np.empty(len(self.space))
         for part in blocks(len(self.space), sample.size, cells=1 << 20):
             columns = np.arange(len(self.space))[part]

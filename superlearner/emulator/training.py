@@ -10,21 +10,21 @@ import pandas as pd
 from superlearner.candidates import Choice, for_failures
 from superlearner.checks import explains_misspelt_keywords
 from superlearner.emulator import scoring
-from superlearner.emulator.dataset import WILL_RUN, prepare
+from superlearner.emulator.dataset import prepare
 from superlearner.emulator.emulator import Emulator
 from superlearner.emulator.procedure import Procedure
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.scoring import Check
-from superlearner.emulator.trained import TrainedOutput
 from superlearner.emulator.wild import WildRuns
+from superlearner.emulator.will_run import WILL_RUN, failures_note
 from superlearner.ensemble.cache import library_versions
 from superlearner.ensemble.fits import Limits
 from superlearner.ensemble.stacking import Progress, Stacking
 from superlearner.errors import InputError
-from superlearner.notes import Note, Topic
+from superlearner.notes import Note
 from superlearner.tables import Table, tidy_frame
-from superlearner.wording import counted, listed
+from superlearner.wording import listed
 
 
 @explains_misspelt_keywords
@@ -156,17 +156,8 @@ def train_by(
         will_run_scores=pd.DataFrame(will_run_scores, columns=scoring.SCORE_COLUMNS),
     )
     if will_run:
-        notes.append(Note(_failures_text(emulator, will_run), Topic.FAILURES))
+        notes.append(failures_note(emulator))
     return emulator
-
-
-def _failures_text(emulator: Emulator, will_run: TrainedOutput) -> str:
-    failed = counted(np.sum(will_run.observed == 0), "run")
-    if not emulator.knows_failures:
-        return f"The inputs do not tell why {failed} failed."
-    shares = pd.Series(will_run.importance, emulator.inputs).sort_values(ascending=False)
-    causes = shares.index[shares > 0.15 * shares.max()]
-    return f"{failed} failed. Whether one does depends on {listed(causes)}, and searches keep out of where it may."
 
 
 def _held_out_rows(rows: OutputRows, fold: np.ndarray, recipe: Recipe) -> list[tuple[Check, np.ndarray]]:

@@ -9,9 +9,7 @@ from joblib import cpu_count
 from superlearner.candidates import one_thread
 from superlearner.ensemble.fits import Limits, fill_gaps
 from superlearner.ensemble.meta import Blend
-from superlearner.predictors import Predictor, require, require_indices, require_shape
-
-THREAD_ROWS = 8192  # enough for a kernel of 128 centres to be worth compiling
+from superlearner.predictors import FUSED_ROWS, Predictor, require, require_indices, require_shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +20,11 @@ class Ensemble:
     typical: np.ndarray  # fills a gap in each feature
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        if len(features) < 2 * THREAD_ROWS:
+        if len(features) < 2 * FUSED_ROWS:
             return self._predict(features)
         # The parts do not depend on the number of cores, so neither does the result.
         with one_thread(), ThreadPoolExecutor(cpu_count()) as threads:
-            parts = np.array_split(features, len(features) // THREAD_ROWS)
+            parts = np.array_split(features, len(features) // FUSED_ROWS)
             return np.concatenate(list(threads.map(self._predict, parts)))
 
     def _predict(self, features: np.ndarray) -> np.ndarray:

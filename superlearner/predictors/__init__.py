@@ -9,7 +9,7 @@ from superlearner.predictors.base import (
     require_shape,
     squared_distances,
 )
-from superlearner.predictors.kernel import Kernel, layers, slope_weights
+from superlearner.predictors.kernel import FUSED_ROWS, Kernel, layers, slope_weights
 from superlearner.predictors.neighbours import Neighbours
 from superlearner.predictors.network import Network
 from superlearner.predictors.packing import pack, rebuild, unpack

@@ -11,7 +11,8 @@ SHAPES = ("gaussian", "matern")
 MOST_LAYERS = 8
 NARROWING = 4.0  # each Gaussian layer is the fourth power of the last, so half as wide, and needs no new exp
 FLOOR = 1e-35  # keeps fourth powers, and products of them, clear of the slow subnormal numbers
-FUSED_PAIRS, FUSED_LAYERS = 1 << 20, 5  # the least work that is compiled, in rows x centres, and the most layers
+FUSED_ROWS, FUSED_PAIRS = 8192, 1 << 23  # a batch of so many rows, or rows x centres, is worth the compiled loop
+FUSED_LAYERS = 5
 LARGEST_EXPONENT = 120.0  # of a factor in a sweep; two such factors times FLOOR**4 are still negligible
 
 
@@ -59,7 +60,8 @@ class Kernel(Form):
         return squares
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        if self.shape == "gaussian" and len(self.weights) <= FUSED_LAYERS and len(X) * len(self.centres) >= FUSED_PAIRS:
+        is_large = len(X) >= FUSED_ROWS or len(X) * len(self.centres) >= FUSED_PAIRS
+        if is_large and self.shape == "gaussian" and len(self.weights) <= FUSED_LAYERS:
             return self._fused(X)
         parts = blocks(len(X), len(self.centres), cells=1 << 18)
         return np.concatenate([self.bumps(X[rows]) @ self.coefficients for rows in parts])

@@ -267,8 +267,8 @@ def test_a_predictor_for_other_columns_is_refused(packed):
 @pytest.mark.parametrize("count", [1, 3, 5])
 def test_the_compiled_kernel_agrees_with_the_formula(count):
     rng = np.random.default_rng(count)
-    centres, X = rng.normal(size=(600, 3)), rng.normal(size=(2000, 3)) * rng.choice([0.1, 1, 1e4], (2000, 1))
-    kernel = Kernel("gaussian", 0.2 ** np.arange(count), np.eye(3), centres, rng.normal(size=600))
+    centres, X = rng.normal(size=(90, 3)), rng.normal(size=(9000, 3)) * rng.choice([0.1, 1, 1e4], (9000, 1))
+    kernel = Kernel("gaussian", 0.2 ** np.arange(count), np.eye(3), centres, rng.normal(size=90))
     squares = ((X[:, None] - centres) ** 2).sum(axis=2)
     expected = sum(0.2**k * np.exp(-(4**k) * squares) for k in range(count)) @ kernel.coefficients
     np.testing.assert_allclose(kernel.predict(X), expected, atol=1e-11)

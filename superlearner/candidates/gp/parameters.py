@@ -51,7 +51,7 @@ class Parameters:
         d = self.features
 
         is_power = np.arange(structure.warp_size * d) < d
-        self._add("warp", np.zeros(len(is_power)), 0, np.where(is_power, 0.6, 0.1), step=np.where(is_power, 1, 0.3))
+        self._add("warp", np.zeros(len(is_power)), 0, np.where(is_power, 0.6, 0.15), step=np.where(is_power, 1, 0.3))
         typical = -0.5 * np.log(d) - 1  # a log inverse length scale at which two runs are moderately correlated
         for c in range(structure.components):
             # Later components start shorter and lower, to take up the detail that the first leaves.

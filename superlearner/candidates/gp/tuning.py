@@ -14,6 +14,7 @@ FIRST_ROWS, FIRST_TRIALS = 280, 22
 SECOND_ROWS, SECOND_TRIALS = 1000, 7
 PATCHES, PATCH_ROWS = 4, 250
 FREE_TRIALS = 1  # before the priors are learned, so that no group is switched off before it has moved
+IDLE_GAP, IDLE_PULL = 1.2, 1.5  # in log rates
 SECANTS = 6
 LEAST_GAIN = 0.2  # in log likelihood
 LONGEST_STEP = 2.0
@@ -28,13 +29,13 @@ class Search:
     def __init__(self, data: Data) -> None:
         self.data, self.parameters = data, data.parameters
         self.theta = self.parameters.start
-        self.precision = self.parameters.precision.copy()
+        self.mean, self.precision = self.parameters.mean.copy(), self.parameters.precision.copy()
         self.damping = 10.0
         self.trials = 0
         self.variance = np.inf
 
     def _penalty(self, theta: np.ndarray) -> float:
-        offset = theta - self.parameters.mean
+        offset = theta - self.mean
         return 0.5 * offset @ self.precision @ offset
 
     def run(self, blocks: list[np.ndarray], trials: int) -> None:
@@ -51,9 +52,10 @@ class Search:
             if before:
                 secants.append((self.theta - before[0], gradient - before[1]))
             before = self.theta, gradient
-            if self.trials >= FREE_TRIALS and self.parameters.shrinkable:
+            if self.trials >= FREE_TRIALS:
                 self._learn_priors(information)
-            gradient = gradient + self.precision @ (self.theta - self.parameters.mean)
+                self._let_idle_inputs_go()
+            gradient = gradient + self.precision @ (self.theta - self.mean)
             hessian = information + self.precision
             for move, change in secants:
                 hessian = _secant_update(hessian, move, change + self.precision @ move)
@@ -87,7 +89,7 @@ class Search:
     def _learn_priors(self, information: np.ndarray) -> None:
         """MacKay's update: a group's prior variance becomes its sum of squares over how many the data determine."""
         factor, failed = lapack.dpotrf(information + self.precision)
-        if failed:
+        if failed or not self.parameters.shrinkable:
             return
         variances = (lapack.dtrtri(factor)[0] ** 2).sum(axis=1)
         for group in self.parameters.shrinkable:
@@ -95,6 +97,13 @@ class Search:
             determined = max(len(group) - now * variances[group].sum(), 0)
             wanted = (determined + 1e-3) / (self.theta[group] @ self.theta[group] + 1e-3 / first)
             self.precision[group, group] = min(max(wanted, now / 3, first / 10), now * 3, first * 300)
+
+    def _let_idle_inputs_go(self) -> None:
+        """A sparsity prior: its mean follows each rate that lies far below the leading ones, and lets it fall."""
+        for component in range(self.parameters.structure.components):
+            place = self.parameters.places[f"rates{component}"]
+            below = np.quantile(self.theta[place], 0.8) - self.theta[place] - IDLE_GAP
+            self.mean[place] = self.parameters.mean[place] - IDLE_PULL * below.clip(0, 6)
 
 
 def _secant_update(hessian: np.ndarray, move: np.ndarray, change: np.ndarray) -> np.ndarray:

@@ -32,6 +32,8 @@ class Groups:
 
 def table_groups(used: pd.DataFrame, space: Space, settings: np.ndarray, ids: np.ndarray, recipe: Recipe) -> Groups:
     """What the inputs alone show. `ids` gives each row's position among the distinct `settings`."""
+    present, ids = np.unique(ids, return_inverse=True)  # some settings may be those of failed runs
+    settings = settings[present]
     if recipe.group is not None:
         return _named(used, ids, recipe)
     found = f"{len(ids):,} rows hold {len(settings):,} distinct settings."
