@@ -34,8 +34,8 @@ def faults(simulator: designs.Simulator, rng: np.random.Generator) -> dict:
 
 def main(seeds: int) -> None:
     def over_cases(trial: object, *arguments: object) -> pd.DataFrame:
-        cases = [(each, seed) for each in designs.SIMULATORS.values() for seed in range(seeds)]
-        calls = (delayed(trial)(each, np.random.default_rng([14, k]), *arguments) for k, (each, _) in enumerate(cases))
+        cases = enumerate([*designs.SIMULATORS.values()] * seeds)
+        calls = (delayed(trial)(each, np.random.default_rng([140, k]), *arguments) for k, each in cases)
         return pd.DataFrame(Parallel(-1)(calls))
 
     found = pd.concat([over_cases(intervals, *design) for design in DESIGNS])

@@ -51,6 +51,18 @@ def damped_wave(x):
     return np.exp(-x[0] * x[1]) * np.cos(x[1] * x[2]) + 0.3 * x[3] ** 2
 
 
+def saturating(x):
+    return 10 * x[0] / (0.25 + x[0]) * np.exp(-x[1]) + 2 * x[2] ** 2 + x[3]
+
+
+def dose_response(x):
+    return (1 - np.exp(-3 * x[0])) * (1 + x[1]) / (1 + x[2] ** 2) + 0.3 * np.tanh(2 * x[3])
+
+
+def hill_and_slope(x):
+    return np.exp(-2 * ((x[0] - 0.4) ** 2 + (x[1] - 0.6) ** 2)) + 0.5 * np.sin(3 * x[2]) + 0.2 * x[3] * x[0]
+
+
 # The inputs that matter most come first.
 SIMULATORS = {
     "borehole": Simulator(standard.borehole, *standard.BOREHOLE, (0, 3, 6, 5, 7, 4, 1, 2)),
@@ -60,6 +72,9 @@ SIMULATORS = {
     "friedman": Simulator(standard.friedman, [0] * 5, [1] * 5, (0, 1, 2, 3, 4)),
     "growth": Simulator(logistic_growth, [0.3, 2, 50, 0], [1, 10, 100, 1], (0, 1, 2, 3)),
     "wave": Simulator(damped_wave, [0.1, 0, 1, 0], [0.8, 3, 2.2, 1], (0, 1, 2, 3)),
+    "saturating": Simulator(saturating, [-0.08] + [0] * 3, [1] * 4, (0, 1, 2, 3)),
+    "dose_response": Simulator(dose_response, [-0.1] * 4, [1, 1, 2, 1], (0, 1, 2, 3)),
+    "hill": Simulator(hill_and_slope, [0] * 4, [1] * 4, (0, 1, 2, 3)),
 }
 
 

@@ -82,8 +82,9 @@ def padded(low: float, high: float, share: float = 0.05, log: bool = False) -> S
 
 def showing(span: Span, log: bool = False) -> dict[str, Any]:
     """An axis's span. Unlike a `range`, it leaves the user's zoom alone when it changes."""
-    low, high = np.log10(span) if log else span  # a log axis reads exponents
-    return {"autorange": True, "autorangeoptions": {"minallowed": low, "maxallowed": high}}
+    if log:  # Plotly ignores these options where an exponent is negative
+        return {"range": np.log10(span).tolist()}
+    return {"autorange": True, "autorangeoptions": {"minallowed": span[0], "maxallowed": span[1]}}
 
 
 def output_axis(span: Span, log: bool) -> dict[str, Any]:

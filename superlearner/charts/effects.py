@@ -127,11 +127,8 @@ def effect_reading(effect: Effect, title: Titles = str) -> str:
 
 
 def _reading(effect: Effect, title: Titles) -> str:
-    name, output, scaled = title(effect.input.name), title(effect.output), np.log if _on_log(effect) else np.asarray
-    mean, ice = scaled(effect.mean), scaled(effect.ice if isinstance(effect, Curves) else effect.mean[None])
-
-    def amount(difference: float) -> str:
-        return f"a factor of {number(np.exp(difference), 3)}" if _on_log(effect) else number(difference, 3)
+    name, output, mean = title(effect.input.name), title(effect.output), _scaled(effect, effect.mean)
+    ice = _scaled(effect, effect.ice if isinstance(effect, Curves) else effect.mean[None])
 
     def at(point: int) -> str:
         return value_text(effect.input, effect.grid[point])
@@ -145,10 +142,10 @@ def _reading(effect: Effect, title: Titles) -> str:
     elif effect.input.levels or abs(change) < 0.8 * swing:
         reading = (
             f"On average, {output} is highest where {name} is {at(int(mean.argmax()))}, "
-            f"and {amount(swing)} lower where it is {at(int(mean.argmin()))}."
+            f"and {_amount(effect, swing)} lower where it is {at(int(mean.argmin()))}."
         )
     else:
-        moves = f"{'rises' if change > 0 else 'falls'} by {amount(abs(change))}"
+        moves = f"{'rises' if change > 0 else 'falls'} by {_amount(effect, abs(change))}"
         reading = f"On average, {output} {moves} as {name} goes from {at(0)} to {at(-1)}."
     if len(ice) > 1:
         departure = (ice - ice.mean(axis=1, keepdims=True) - (mean - mean.mean())).std()
@@ -159,12 +156,13 @@ def _reading(effect: Effect, title: Titles) -> str:
 
 def panels_reading(effects: Sequence[Effect], title: Titles = str, brief: bool = False) -> str:
     effects = [effect.within_runs() for effect in effects]
-    largest = max(effects, key=lambda effect: np.ptp(effect.mean))
-    swing, output = np.ptp(largest.mean), title(largest.output)
+    swings = {effect.input.name: np.ptp(_scaled(effect, effect.mean)) for effect in effects}
+    largest = max(swings, key=swings.__getitem__)
+    swing, output = swings[largest], title(effects[0].output)
     if swing == 0:
         return f"No input moves the average of {output} within these ranges."
-    flat = [title(effect.input.name) for effect in effects if np.ptp(effect.mean) < 0.05 * swing]
-    reading = f"{title(largest.input.name)} moves the average of {output} most, by {number(swing, 3)}."
+    flat = [title(name) for name in swings if swings[name] < 0.05 * swing]
+    reading = f"{title(largest)} moves the average of {output} most, by {_amount(effects[0], swing)}."
     if brief:
         return f"Of these, {reading}"
     reading += f" It is nearly flat in {joined(flat, 3)}." if flat else ""
@@ -185,6 +183,15 @@ def _y_axis(effect: Effect, y_span: Span) -> dict[str, Any]:
 
 def _on_log(effect: Effect) -> bool:
     return isinstance(effect, Curves) and effect.log
+
+
+def _scaled(effect: Effect, values: np.ndarray) -> np.ndarray:
+    return np.log(values) if _on_log(effect) else values
+
+
+def _amount(effect: Effect, difference: float) -> str:
+    """Of a difference between scaled values."""
+    return f"a factor of {number(np.exp(difference), 3)}" if _on_log(effect) else number(difference, 3)
 
 
 def _shading(effect: Effect, x: str, y: str) -> list[dict[str, Any]]:

@@ -79,9 +79,8 @@ def prepare(frame: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for
     will_run = None
     if for_scores:
         worked = ~used.index.isin(failed) & used[list(recipe.outputs)].notna().any(axis=1).to_numpy()
-        will_run = will_run_rows(
-            frame, space, settings, (used.index[worked], ids[worked]), (failed, failed_ids), recipe.seed
-        )
+        both = (used.index[worked], ids[worked]), (failed, failed_ids)
+        will_run = will_run_rows(frame, space, settings, *both, recipe.seed)
     features = space.features(settings)
     return Dataset(recipe, space, settings, features, outputs, notes + _by_output(splits), wild, will_run)
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.emulator import file
+from superlearner.emulator.blind_spots import levelled_inputs
 from superlearner.emulator.neighbourhood import MAX_REFERENCE_RUNS, Neighbourhood, emphasis_of
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.space import Space
@@ -25,7 +26,9 @@ from superlearner.wording import quoted, r2_text
 
 Settings: TypeAlias = pd.DataFrame | Table | Mapping[str, Any]
 Covers: TypeAlias = Literal["run", "mean"]
-TELLING_R2, RISKY, MANY_FAILED = 0.05, 0.1, 12
+TELLING_R2, MANY_FAILED = 0.05, 12
+RISKY, SLIGHT_RISK = 0.1, 0.005  # chances of failing
+VOUCHING_RUNS, CLEAR_OF_FAILED = 5, 1.5  # that worked; and how many times as far the nearest failed run must be
 
 
 @dataclass(eq=False, repr=False)
@@ -141,6 +144,17 @@ class Emulator:
         anywhere = 1 - np.median(self.will_run.held_out[self.will_run.observed == 1])
         return 1 - self.will_run.predict(coded) > min(chance + 2 * anywhere, (1 + anywhere) / 2)
 
+    def is_risky_optimum(self, coded: np.ndarray) -> np.ndarray:
+        """Stricter than `may_fail`, since a search presses against the edge and finds where the chance is too low.
+
+        That is unless the runs themselves vouch for the setting, as they do for a solver that has never failed.
+        """
+        risky = self.may_fail(coded, SLIGHT_RISK)
+        if self.will_run and self.knows_failures and risky.any():
+            clearance = self.neighbourhood.clearance(coded[risky], VOUCHING_RUNS, emphasis_of(self.will_run.importance))
+            risky[risky] = self.may_fail(coded[risky]) | (clearance < CLEAR_OF_FAILED)
+        return risky
+
     def title(self, column: str) -> str:
         """A column's readable label, with its unit, or with what it is the probability of."""
         title = column_title(column, self.labels, self.units)
@@ -194,6 +208,9 @@ class Emulator:
         """Those whose effects together are small beside every output's error, and on whether a run fails."""
         learned = [*self.trained.values(), *([self.will_run] if self.will_run and self.knows_failures else [])]
         shares = np.max([each.importance / np.clip((1 - each.r2) / 4, 1e-9, 0.01) for each in learned], axis=0)
+        for column, levels in levelled_inputs(self.space, self.output().settings).items():
+            shares[column] += len(levels) == 2  # it may bend between them
+        shares += any(note.topic == Topic.BLIND for note in self.notes)  # or act with another input
         order = np.argsort(shares, kind="stable")
         return [self.inputs[position] for position in sorted(order[np.cumsum(shares[order]) < 1])]
 

@@ -47,9 +47,18 @@ class Neighbourhood:
 
     def near_failed(self, coded: np.ndarray) -> np.ndarray:
         """Whether a failed run is about as near as the nearest run that worked."""
+        return self.clearance(coded) <= 1.1
+
+    def clearance(self, coded: np.ndarray, worked: int = 1, emphasis: np.ndarray | float = 1.0) -> np.ndarray:
+        """The distance to the nearest failed run, over that which takes in so many that `worked`."""
         if not len(self.failed):
-            return np.zeros(len(coded), dtype=bool)
-        return self._distance(coded, place(self.space, self.failed)) <= 1.1 * self._distance(coded, self._places)
+            return np.full(len(coded), np.inf)
+        where = place(self.space, coded, emphasis)
+        to_failed, to_worked = (
+            nearest(where, place(self.space, runs[:MAX_REFERENCE_RUNS], emphasis), count)[0][:, -1]
+            for runs, count in ((self.failed, 1), (self.runs, worked))
+        )
+        return to_failed / (to_worked + 1e-300)
 
     @cached_property
     def dependent(self) -> bool:
@@ -78,6 +87,3 @@ class Neighbourhood:
         reference, groups = self._emphasised, self.groups[:MAX_REFERENCE_RUNS]
         groups = groups if np.ptp(groups) else np.arange(len(groups))
         return 1.25 * float(np.quantile(nearest(reference[:500], reference, 1, (groups[:500], groups))[0], 0.95))
-
-    def _distance(self, coded: np.ndarray, places: np.ndarray) -> np.ndarray:
-        return nearest(place(self.space, coded), places[:MAX_REFERENCE_RUNS], 1)[0][:, 0]

@@ -80,7 +80,10 @@ class Recipe:
 
     def listed(self, shape: Shape) -> list[Choice]:
         """The candidates before any is skipped."""
-        return [*(preset(self.preset, shape).choices if self.candidates is None else self.candidates), *self.add]
+        first = preset(self.preset, shape).choices if self.candidates is None else self.candidates
+        suited = {choice.name for choice in first} if self.candidates is None else set()
+        # A key that the preset has already, with settings to suit the table, is not a further candidate.
+        return [*first, *(each for each in self.add if each.settings or each.scaler or each.name not in suited)]
 
     def library(self, shape: Shape) -> Preset:
         """The candidates, meta-learner and folds for one output, with the preset filling what is not set."""

@@ -16,16 +16,14 @@ from superlearner.ensemble.between import Between, excess
 from superlearner.ensemble.fits import fill_gaps, typical_values
 from superlearner.predictors import require, require_shape
 
-GUIDE_SETTINGS = 500
+GUIDE_SETTINGS = 400
 PROBES, FEWEST_PROBES = 240, 4  # in all, and between any two levels
 EXPLORED = 200  # settings drawn evenly from the ranges
 MOST_INPUTS = 64
 # The guide's variance is corrected by these, which were set on benchmarks/edges.py.
 HIDDEN_BEND = 0.3  # of the output's spread: an input that does nothing from one value to another may peak between them
 OWN_BEND = 0.15  # of the change from the one value to the other
-# Shares of the variance. On three levels it overstates a doubt under the first, and understates one up to the second.
-USUAL_OF_THREE, LARGE_OF_THREE = 1e-4, 0.03
-MANY_LEVELS, MANY_LEVELS_TRUST = 5, 0.5
+FAIR_LEVELS = 5  # it is too sure between fewer levels, and too doubtful between more
 HIDDEN_INTERACTION = 0.02  # of the variance, where no run changes two inputs together
 APART_CAUTION = 2.5  # it is too sure of how inputs act together
 
@@ -136,10 +134,7 @@ def _corrected(
     """`counts` are the levels of each probe's input, and `spread` is the output's variance."""
     hidden = HIDDEN_BEND**2 * spread / max(1, len(np.unique(columns[counts == 2])))
     bend = hidden + (OWN_BEND * (between.expected[2] - between.expected[0])) ** 2
-    share = doubts.mean() / spread if len(doubts) and spread else 1.0
-    of_three = np.clip((share / USUAL_OF_THREE) ** 0.4, 0.35, np.clip(LARGE_OF_THREE / (share or 1), 1, 3))
-    corrected = np.maximum(doubts, bend), of_three * doubts, MANY_LEVELS_TRUST * doubts
-    return np.select([counts == 2, counts == 3, counts >= MANY_LEVELS], corrected, doubts)
+    return np.where(counts == 2, np.maximum(1.5 * doubts, bend), doubts * ((FAIR_LEVELS / counts) ** 2).clip(0.5))
 
 
 def _shares(each: Input, levels: np.ndarray) -> np.ndarray:

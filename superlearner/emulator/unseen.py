@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from superlearner.emulator.trained import TrainedOutput
 
 APART_POWER = 3  # of the distance to the nearest run, in a variance
-BEYOND_POWER = 1.5  # of the distance past an input's range, in a standard deviation
+BEYOND, BEYOND_POWER = 2, 1.5  # spreads, a whole range past an input's runs; and the power of that distance
 BENDS_ALIKE = 0.3  # the correlation between the bends that inputs of two values hide: they often go the same way
 FARTHEST = 1e6  # ranges
 OVERSHOOT = 0.5  # times the root of the relative error: the better the fit, the further its trend is trusted
@@ -24,7 +24,7 @@ OVERSHOOT = 0.5  # times the root of the relative error: the better the fit, the
 class Unseen:
     swells: tuple[Swell, ...]  # between the levels of inputs
     apart: float  # the variance at a distance of one from a design that leaves most of the ranges empty
-    emphasis: np.ndarray  # each input's part in the results' `spread`, which is the error a whole range past its runs
+    emphasis: np.ndarray  # each input's part in the results' `spread`
     spread: float
     span: tuple[float, ...]  # the least and the greatest result
     overshoot: float  # the standard deviation, for each unit by which a prediction passes those
@@ -45,7 +45,7 @@ class Unseen:
         for column in np.flatnonzero(((coded < lows) | (coded > highs)).any(axis=0)):
             if not (each := space.inputs[column]).fixed:
                 past = np.nan_to_num(np.abs(each.rounded().position(coded[:, column]) - 0.5) - 0.5).clip(0, FARTHEST)
-                variance += (self.emphasis[column] * (self.spread + excess) * past**BEYOND_POWER) ** 2
+                variance += (BEYOND * self.emphasis[column] * (self.spread + excess) * past**BEYOND_POWER) ** 2
         return np.sqrt(variance)
 
     def check(self, space: Space) -> None:

@@ -5,13 +5,15 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import resource_tracker
 from typing import Any
 
 import joblib
 import numpy as np
 import psutil
 from joblib.externals.loky import BrokenProcessPool
+from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
 from superlearner.ensemble.fits import Fit, FitResult, Problem, run_fit
 from superlearner.errors import InputError
@@ -45,7 +47,9 @@ class Workers(ExitStack):
                 for number, fit in waiting.items()
             ]
             try:
-                for number, result in self._parallel(calls):
+                with _interrupts_held():
+                    results = self._parallel(calls)
+                for number, result in results:
                     yield waiting.pop(number), result
                 return
             except BrokenProcessPool:
@@ -66,6 +70,21 @@ class Workers(ExitStack):
             "loky", inner_max_num_threads=1, initializer=_end_with_parent, initargs=(os.getpid(),)
         ):
             return joblib.Parallel(self.n_jobs, max_nbytes=None, **options)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers that start meanwhile inherit this, so Ctrl+C cannot break into their imports with a traceback."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    for tracker in (resource_tracker, loky_tracker):  # starting one lifts the mask
+        tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _numbered_fit(number: int, *arguments: Any) -> tuple[int, FitResult]:

@@ -26,7 +26,7 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
     kernel: "matern52", "matern32", "squared_exponential" or "multiscale", which learns how rough the output is.
     components: how many such kernels are added together, each with its own length scales.
     directions: how many combinations of the inputs the first kernel learns, beside the inputs themselves.
-    warps: "none", "power", "log" (a power that starts from one) or "flexible": learned maps of inputs and output.
+    warps: "none", "power", "log", "shifted" or "flexible": learned monotone maps of each input and of the output.
     effort: scales the number of tuning steps.
     centres: the most rows that are solved exactly; past that, inducing points are used.
 

@@ -55,11 +55,12 @@ def doubts(emulator: Emulator, coded: np.ndarray, ranges: Ranges | None) -> dict
         slight = (np.abs(whole.position(codes) - 0.5) < 0.75) & (whole.name in emulator.idle_inputs)
         was_run, title = whole.rounded().contains(codes) | slight, emulator.title(whole.name)
         found[f"'{title}' is outside the range that was run."] = ~was_run
-        if len(whole.run_at) == 2:
-            between = (whole.low < codes) & (codes < whole.high)
-            found[f"'{title}' lies between the only two values that were run."] = between
         if narrow != whole:
             found[f"'{title}' is outside the range that you set."] = was_run & ~narrow.contains(codes)
+    pairs = [(each, codes) for each, codes in zip(emulator.space, coded.T, strict=True) if len(each.run_at) == 2]
+    if pairs:
+        between = np.any([(each.low < codes) & (codes < each.high) for each, codes in pairs], axis=0)
+        found["The setting lies between the only two values at which an input was run."] = between
     found["The setting is far from every run."] = emulator.neighbourhood.is_far(coded)
     failing = "A run at this setting may fail." if emulator.knows_failures else "Runs near this setting failed."
     found[failing] = emulator.may_fail(coded)

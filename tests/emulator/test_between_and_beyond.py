@@ -20,11 +20,11 @@ def test_intervals_cover_new_settings_and_are_not_far_too_wide(kind, size):
     found = []
     for seed, simulator in enumerate(SIMULATORS.values()):
         simulator, runs = design(kind, size, simulator, np.random.default_rng(seed))
-        emulator = emulated(runs, **QUICK)
+        emulator = emulated(runs, folds=3)
         found.append([*on_new_settings(emulator, simulator), emulator.output().r2])
     cover, width, true_r2, r2 = np.transpose(found)
     assert cover.mean() > 0.8 and np.median(width) < 4
-    assert np.all(r2 < true_r2 + 0.15)
+    assert np.all(r2 < true_r2.clip(0) + 0.15)
 
 
 def test_trees_that_are_exact_on_a_grid_get_no_weight_for_their_steps():
@@ -76,7 +76,7 @@ def test_the_doubt_swells_between_levels_on_effects_and_what_if_and_in_a_saved_f
 def test_the_optimum_passes_the_best_run_and_its_interval_holds_the_truth():
     borehole, held = SIMULATORS["borehole"], []
     for seed in range(5):
-        emulator = emulated(design("random", 40, borehole, np.random.default_rng(seed))[1], **QUICK)
+        emulator = emulated(design("random", 40, borehole, np.random.default_rng(seed))[1])
         held.append(designs.at_the_optimum(emulator, borehole, "maximise"))
         assert optimise(emulator, maximise="y", count=1)["y"][0] > 1.2 * emulator.frame["y"].max()
     covered, miss = np.mean(held, axis=0)
@@ -115,3 +115,19 @@ def test_the_mean_is_covered_where_runs_scatter_in_only_part_of_the_space():
     emulator = train(table, "y", n_jobs=1, **QUICK)
     lower, upper = emulator.interval(new, of="mean")
     assert (1000 * chance(new) ** 2 + 3).between(lower["y"], upper["y"]).mean() > 0.8
+
+
+def test_a_straight_line_through_three_levels_stays_straight():
+    emulator = train(grid(**dict.fromkeys("abc", (0, 0.5, 1))).eval("y = a"), "y", n_jobs=1)
+    assert emulator.predict({"a": 0.2, "b": 0.3, "c": 0.9})["y"][0] == pytest.approx(0.2, abs=1e-3)
+
+
+def test_a_peak_at_the_middle_of_three_levels_stays_there():
+    simulator, runs = design("grid", 3, SIMULATORS["hill"], np.random.default_rng(9))
+    assert on_new_settings(emulated(runs, **QUICK), simulator)[2] > 0.95
+
+
+def test_an_input_is_not_called_idle_where_the_design_cannot_tell():
+    two_levels = grid(a=np.linspace(0, 1, 20), b=[-1.0, 1.0]).eval("y = a + b * b")
+    one_by_one = pd.DataFrame(designs.one_at_a_time(7, 3), columns=list("abc")).eval("y = a + (b - 0.5) * (c - 0.5)")
+    assert [train(each, "y", n_jobs=1, **QUICK).idle_inputs for each in (two_levels, one_by_one)] == [[], []]

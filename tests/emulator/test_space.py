@@ -45,9 +45,8 @@ def test_every_chart_draws_it_on_a_log_axis_that_spans_its_runs(emulator):
     rate, match = emulator.space["rate"], history_match(emulator, {"y": (0, 0.5)})
     swept = [effect_figure(pdp_ice(emulator, "rate")), effect_figure(ale(emulator, "rate"))]
     for figure in [*swept, map_figure(effect_map(emulator, "rate", "size"))]:
-        span = figure.layout.xaxis.autorangeoptions
         assert figure.layout.xaxis.type == "log"
-        assert [span.minallowed, span.maxallowed] == pytest.approx(np.log10([rate.low, rate.high]), abs=0.05)
+        assert figure.layout.xaxis.range == pytest.approx(np.log10([rate.low, rate.high]), abs=0.05)
     pairs = pairs_figure(match, ["rate"])
     assert pairs.layout.xaxis.range == pytest.approx([-4.2, 0.2], abs=0.05)
     others = [

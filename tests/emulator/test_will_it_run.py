@@ -49,3 +49,12 @@ def test_failures_at_random_do_not_move_the_optimum():
     emulator = train(table.assign(y=table["y"].mask(rng.random(150) < 0.1)), "y", **QUICK)
     assert not emulator.knows_failures and "do not tell why" in " ".join(emulator.notes)
     assert optimise(emulator, maximise="y")["y"][0] > 1.8
+
+
+def test_a_solver_that_never_failed_is_searched_to_its_edge():
+    rng = np.random.default_rng(3)
+    table = drawn(rng, 180, "abc").eval("y = 3 * a + b + c")
+    table.insert(0, "solver", rng.choice(["euler", "rk4", "implicit"], 180))
+    table.loc[(table["a"] + table["c"] > 1.1) & (table["solver"] != "implicit"), "y"] = np.nan
+    best = optimise(train(table, "y", **QUICK), maximise="y").iloc[0]
+    assert best["solver"] == "implicit" and best["y"] >= table["y"].max()

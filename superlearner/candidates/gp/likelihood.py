@@ -69,7 +69,7 @@ class Data:
     def of(cls, task: Task, structure: Structure) -> "Data":
         rng = np.random.default_rng(task.seed)
         order = rng.permutation(len(task.y))
-        input_warp = InputWarp(task.X, task.x_zero, structure.starts_on_logs)
+        input_warp = InputWarp(task.X, task.x_zero, structure.warps, task.y)
         U = input_warp.apply(input_warp.logs(task.X), np.zeros((min(structure.warp_size, 1), task.X.shape[1])))[0]
         U -= U.mean(axis=0)
         parameters = Parameters(structure, np.linalg.solve(U.T @ U + np.eye(U.shape[1]), U.T @ task.y), rng)

@@ -14,7 +14,8 @@ KERNELS = {
     "matern52": ("matern", (1.0, 1.0, 1 / 3)),
     "matern32": ("matern", (1.0, 1.0)),
 }
-WARPS = {"none": 0, "power": 1, "log": 1, "flexible": 3}  # the parameters of each. "log" is a power that starts at 0
+# The parameters of each input's warp. "log" is a power that starts at 0, and "shifted" one from further below the runs.
+WARPS = {"none": 0, "power": 1, "log": 1, "shifted": 1, "flexible": 3}
 
 Each = float | np.ndarray  # one value for a whole group of parameters, or one for each
 
@@ -24,9 +25,8 @@ class Structure:
     kernel: str
     components: int  # kernels added together, each with its own length scales
     directions: int  # learned combinations of the inputs, which the first component sees beside the inputs
-    warp_size: int  # parameters in each input's warp: a power, then bends
+    warps: str  # of the inputs
     warps_output: bool
-    starts_on_logs: bool = False  # for every positive input, as suits the products of powers that physics is full of
 
     @classmethod
     def of(cls, task: Task, kernel: str, components: int, directions: int, warps: str) -> "Structure":
@@ -35,7 +35,12 @@ class Structure:
         continuous = len(repeats) > 10 and max(repeats[0], repeats[-1]) <= 1 + 0.03 * len(task.y)
         warps_output = warps != "none" and task.loss == SQUARED_ERROR and continuous
         directions = min(directions, task.X.shape[1] - 1)
-        return cls(kernel, components, directions, WARPS[warps], warps_output, warps == "log")
+        return cls(kernel, components, directions, warps, warps_output)
+
+    @property
+    def warp_size(self) -> int:
+        """The parameters in each input's warp: a power, then bends."""
+        return WARPS[self.warps]
 
 
 class Parameters:

@@ -24,16 +24,28 @@ def box_cox(logs: np.ndarray, power: np.ndarray | float) -> tuple[np.ndarray, np
     return logs * value, logs**2 * slope
 
 
+def _turns_on_three(values: np.ndarray, y: np.ndarray) -> bool:
+    """Whether the output peaks or dips at the middle one of three levels. A warp could put that anywhere."""
+    if len(np.unique(values[:100])) > 3:
+        return False
+    index = np.unique(values, return_inverse=True)[1]
+    means = np.bincount(index, y) / np.bincount(index)
+    return bool(len(means) == 3 and (means[1] - means[0]) * (means[2] - means[1]) < 0)
+
+
 class InputWarp:
     """A power of each input, measured from its zero where that is near, and then some gentle sine-shaped bends."""
 
-    def __init__(self, X: np.ndarray, zero: np.ndarray, starts_on_logs: bool = False) -> None:
+    def __init__(self, X: np.ndarray, zero: np.ndarray, kind: str = "power", y: np.ndarray | None = None) -> None:
+        self.free = np.array([y is None or not _turns_on_three(values, y) for values in X.T])
         self.low, self.high = X.min(axis=0), X.max(axis=0)
         width = self.high - self.low
         self.unit = width / WIDTH  # of each input, that is one unit after warping
         above = np.where(self.low < X, X - self.low, width)
         from_zero = (self.low - zero > 1e-100 * width) & (self.low - zero < 10 * width)
         self.gap = np.where(from_zero, self.low - zero, np.quantile(above, 0.2, axis=0).clip(1e-60 * width, width / 10))
+        if kind == "shifted":
+            self.gap = 2 * self.gap + 0.3 * width
         self.span = np.log1p(width / self.gap)
         self.power_step = self.span.clip(0.7, 4)
         # An input that was sampled on a log scale starts from one.
@@ -41,8 +53,8 @@ class InputWarp:
         powers = np.array([1, 0.5, 0])[:, None, None] * self.span
         uneven = np.abs(self._powered(logs, powers)[0] - np.linspace(0.1, 0.9, 9)[:, None]).mean(axis=1)
         self.first_power = powers[(uneven + np.array([[0], [0.03], [0.03]])).argmin(axis=0), 0, np.arange(len(width))]
-        if starts_on_logs:  # but not where the runs come so near zero that a logarithm would crowd them
-            self.first_power[from_zero & (self.span < 3)] = 0
+        if kind == "log":  # this suits products of powers, but not runs so near zero that it would crowd them
+            self.first_power[from_zero & (self.span < 3) & self.free] = 0
 
     def logs(self, X: np.ndarray) -> np.ndarray:
         """Runs from 0 to 1 over each input's range."""
@@ -58,6 +70,7 @@ class InputWarp:
         slopes = np.empty((len(logs), *parameters.shape))
         if not len(parameters):
             return WIDTH * (np.expm1(logs * self.span) / np.expm1(self.span) - 0.5), slopes
+        parameters = parameters * self.free
         # Left unbounded, the power would switch an idle input off by squeezing it into a cliff at one end.
         bounded = np.tanh(parameters[0] / POWER_REACH)
         even, by_power = self._powered(logs, self.first_power + self.power_step * POWER_REACH * bounded)
@@ -67,7 +80,7 @@ class InputWarp:
             warped += parameters[k] * slopes[:, k]
             steepness += parameters[k] * np.cos(np.pi * k * even)
         slopes[:, 0] = by_power * self.power_step * (1 - bounded**2) * steepness
-        return WIDTH * warped, WIDTH * slopes
+        return WIDTH * warped, WIDTH * self.free * slopes
 
     def form(self, parameters: np.ndarray) -> Warp:
         """As a spline that reaches a little past the runs."""

@@ -34,7 +34,7 @@ def deciding_inputs(space: Space, coded: np.ndarray, y: np.ndarray, columns: lis
         task, predictor = scaled_task(Choice("gp"), features, y[patch], None, loss=SQUARED_ERROR, seed=0)
         if task is None:
             return columns
-        data = Data.of(task, Structure("multiscale", components=2, directions=0, warp_size=1, warps_output=False))
+        data = Data.of(task, Structure("multiscale", components=2, directions=0, warps="power", warps_output=False))
         posterior = _smooth_or_rough(data)
     owners = np.repeat(np.arange(len(space)), space.widths())[predictor.columns]  # the input behind each feature
     unit = predictor.y_scale**2 / y.var()

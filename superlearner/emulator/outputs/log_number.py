@@ -15,12 +15,14 @@ from superlearner.wording import number, percent
 
 LARGEST_LOG = 250.0  # keeps the square of any prediction finite
 SPREAD = 4.5  # between the quartiles. Values that are even from zero up have 3, though they too span decades
+UPPER_HALF = 0.2  # the least share of the decades that the larger half of the values takes up
 TRIAL_ROWS, TRIAL = 150, Choice("gp_light", {"directions": 0, "effort": 0.4})
 
 
 @dataclass(frozen=True)
 class LogNumber(Number):
     lift: float = 1.0  # the mean of runs over their geometric mean, so that a prediction is still the mean
+    top: float = LARGEST_LOG  # a logarithm well above the runs. Past it, predictions go on in a straight line
     log = True
 
     @classmethod
@@ -38,14 +40,16 @@ class LogNumber(Number):
         return [(self.scaled(observed), (low, high))]
 
     def decode(self, predictions: list[np.ndarray]) -> np.ndarray:
-        return np.clip(self.lift * self.unscaled(predictions[0]), *self.limits)
+        curved = predictions[0].clip(max=self.top)
+        return np.clip(self.lift * self.unscaled(curved) * (1 + predictions[0] - curved), *self.limits)
 
     def calibrated(self, observed: np.ndarray, held_out: np.ndarray) -> Self:
         """Duan's smearing estimate, kept from resting on a few far misses."""
         residuals = self.scaled(observed) - self.centres(held_out)
         residuals -= residuals.mean()
         reach = 2 * np.quantile(np.abs(residuals), 0.9)
-        return replace(self, lift=max(1.0, float(np.exp(residuals.clip(-reach, reach)).mean())))
+        lift, logs = max(1.0, float(np.exp(residuals.clip(-reach, reach)).mean())), self.scaled(observed)
+        return replace(self, lift=lift, top=float(logs.max() + 1 + min(np.ptp(logs) / 3, 6)))
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         return np.log(values)
@@ -72,7 +76,7 @@ class LogNumber(Number):
 
 def has_proportional_errors(places: np.ndarray, setting_ids: np.ndarray, observed: np.ndarray) -> bool:
     """Whether a Gaussian process makes the runs likelier on a log scale than on a square-root or a linear one."""
-    if not is_wide(observed) or np.quantile(observed, 0.75) < SPREAD * np.quantile(observed, 0.25):
+    if not (is_wide(observed) and _fills_its_decades(np.log(observed))):
         return False
     from superlearner.candidates.gp.guide import Process
 
@@ -86,3 +90,9 @@ def has_proportional_errors(places: np.ndarray, setting_ids: np.ndarray, observe
             Process.fitted(TRIAL, X, y, warps_output=False).loss for y in (logs, 2 * np.exp(logs / 2), np.exp(logs))
         ]
     return bool(np.argmin(losses) == 0)
+
+
+def _fills_its_decades(logs: np.ndarray) -> bool:
+    """Not values that are even from zero up, nor ordinary ones with some that are zero but for rounding or a tail."""
+    least, lower, middle, upper, most = np.quantile(logs, [0.02, 0.25, 0.5, 0.75, 0.98])
+    return bool(upper - lower > np.log(SPREAD) and most - middle > UPPER_HALF * (most - least))

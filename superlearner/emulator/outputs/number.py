@@ -45,7 +45,7 @@ def natural_limits(observed: np.ndarray) -> Limits:
     Never the observed extremes: a setting may beat every run.
     """
     if len(observed) == 0 or observed.min() < 0:
-        return None, None
+        return None, (0.0 if len(observed) and is_wide(-observed) else None)
     if observed.max() in (1, 100) and np.count_nonzero(observed == observed.max()) > 1:
         return 0.0, float(observed.max())
     stays_positive = observed.min() == 0 or np.all(observed % 1 == 0) or is_wide(observed)

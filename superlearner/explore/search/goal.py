@@ -21,7 +21,6 @@ from superlearner.wording import listed
 
 MEETS = "meets limits"
 STARTING_RUNS = 1000
-RISK = 0.005  # of failing. It is low because a search presses against it, and finds where it is underestimated
 OPEN_ENDS = (None, math.inf, -math.inf)
 SAFETY = 1e-6  # of an output's range, so that rounding cannot push a setting over its limit
 
@@ -193,7 +192,7 @@ class _Objective:
             if high not in (None, math.inf):
                 room.append((high - upper) / self._width(name))
         slack = np.reshape(room, (len(room), len(coded))).T
-        doubtful = self.emulator.may_fail(coded, RISK)
+        doubtful = self.emulator.is_risky_optimum(coded)
         if self.goal.near_runs:
             doubtful |= self.emulator.neighbourhood.is_far(coded)
         # No room at all is a prediction held at the output's natural limit, which rounding cannot move.

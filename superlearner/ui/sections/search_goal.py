@@ -91,6 +91,8 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
     shared.warn_if_poor(emulator, outputs)
 
     bars = f"Outputs come with {goal.level:.0%} intervals for the mean."
+    if emulator.knows_failures:
+        bars += " Settings at which a run may fail were passed over, however good."
     if len(goal.aims) == 2 and len(found) > 1 and found[MEETS].any():
         show_chart(front_figure(found, goal, emulator.title), found, "trade-off", bars)
     else:

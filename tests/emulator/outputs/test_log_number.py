@@ -52,6 +52,8 @@ def test_it_is_drawn_on_a_log_scale_unless_it_is_switched_off():
     "result",
     [
         lambda x, rng: x.a + 1e-3,
+        lambda x, rng: 1e-9 + (x.a * 4 // 1) * (1 + x.b),
+        lambda x, rng: np.exp(-(((x.a * 4 // 1 / 3 - 0.5) ** 2) / (0.004 + 0.05 * x.b))),
         lambda x, rng: x.a**4 + x.b**4 + 1e-4,
         lambda x, rng: 1 + rng.poisson(300 * x.a**3),
         lambda x, rng: 10 ** (3 * x.a) + 20 * rng.random(len(x)),
