@@ -28,7 +28,7 @@ Settings: TypeAlias = pd.DataFrame | Table | Mapping[str, Any]
 Covers: TypeAlias = Literal["run", "mean"]
 TELLING_R2, MANY_FAILED = 0.05, 12
 RISKY, SLIGHT_RISK = 0.1, 0.005  # chances of failing
-VOUCHING_RUNS, CLEAR_OF_FAILED = 5, 1.5  # that worked; and how many times as far the nearest failed run must be
+VOUCHING_RUNS, CLEAR_OF_FAILED = 5, 1.8  # that worked; and how many times as far the nearest failed run must be
 
 
 @dataclass(eq=False, repr=False)
@@ -144,7 +144,7 @@ class Emulator:
         anywhere = 1 - np.median(self.will_run.held_out[self.will_run.observed == 1])
         return 1 - self.will_run.predict(coded) > min(chance + 2 * anywhere, (1 + anywhere) / 2)
 
-    def is_risky_optimum(self, coded: np.ndarray) -> np.ndarray:
+    def is_risky_choice(self, coded: np.ndarray) -> np.ndarray:
         """Stricter than `may_fail`, since a search presses against the edge and finds where the chance is too low.
 
         That is unless the runs themselves vouch for the setting, as they do for a solver that has never failed.

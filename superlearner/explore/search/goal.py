@@ -192,7 +192,7 @@ class _Objective:
             if high not in (None, math.inf):
                 room.append((high - upper) / self._width(name))
         slack = np.reshape(room, (len(room), len(coded))).T
-        doubtful = self.emulator.is_risky_optimum(coded)
+        doubtful = self.emulator.is_risky_choice(coded)
         if self.goal.near_runs:
             doubtful |= self.emulator.neighbourhood.is_far(coded)
         # No room at all is a prediction held at the output's natural limit, which rounding cannot move.

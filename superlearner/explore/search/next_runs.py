@@ -56,7 +56,7 @@ def propose_runs(
         outputs = emulator.outputs if output is None else [output]
     progress(0.6)
 
-    safe = ~emulator.may_fail(pool)
+    safe = ~emulator.is_risky_choice(pool)
     pool = pool[safe] if safe.sum() >= count else pool
     aimed = observed is not None or threshold is not None  # the pool is then narrow, and covering it matters more
     chosen = _spread(emulator, pool, outputs, count, GREED / 2 if aimed else GREED)
