@@ -82,9 +82,10 @@ def padded(low: float, high: float, share: float = 0.05, log: bool = False) -> S
 
 def showing(span: Span, log: bool = False) -> dict[str, Any]:
     """An axis's span. Unlike a `range`, it leaves the user's zoom alone when it changes."""
-    if log:  # Plotly ignores these options where an exponent is negative
-        return {"range": np.log10(span).tolist()}
-    return {"autorange": True, "autorangeoptions": {"minallowed": span[0], "maxallowed": span[1]}}
+    low, high = span
+    if log:  # Plotly ignores `minallowed` at a negative exponent. These only cut, so the data must reach the ends
+        return {"autorange": True, "autorangeoptions": {"clipmin": low, "clipmax": high}}
+    return {"autorange": True, "autorangeoptions": {"minallowed": low, "maxallowed": high}}
 
 
 def output_axis(span: Span, log: bool) -> dict[str, Any]:

@@ -41,7 +41,7 @@ DEFAULT_LOOK = Look()
 
 def effect_figure(effect: Effect, look: Look = DEFAULT_LOOK, title: Titles = str, height: int = 440) -> go.Figure:
     y_span = look.y_span or shared_span([effect], look)
-    traces = _panel(effect, look, title, large=True)
+    traces = _panel(effect, look, title, large=True) + _span_marks(effect, y_span)
     if look.rug:
         marker = {"symbol": "line-ns-open", "size": 16, "color": translucent(GREY, 0.7)}
         traces.append(_marks(effect.rug, np.full(len(effect.rug), y_span[0]), "Runs", marker))
@@ -82,7 +82,8 @@ def panels_figure(
         small = {"tickfont": {"size": 11}, "nticks": 4, "tickangle": 0, "automargin": False, "fixedrange": True}
         x_axis = _x_axis(effect, "", max(4, 20 // len(effect.grid))) | small | {"domain": across}
         x_axis["showticklabels"] = not effect.input.levels or len(effect.grid) <= 6
-        y_axis = _y_axis(effect, look.y_span or shared_span([effect], look)) | small | {"domain": up}
+        y_span = look.y_span or shared_span([effect], look)
+        y_axis = _y_axis(effect, y_span) | small | {"domain": up}
         y_axis |= {"showticklabels": not (look.y_span and column), "automargin": not column}
         layout |= axes.panel_layout(position, x_axis, y_axis)
         x, y = axes.panel_axes(position).values()
@@ -95,7 +96,8 @@ def panels_figure(
             layout["shapes"].append(frame | on_paper | {"line": {"color": MEAN_COLOUR, "width": 1.5}})
         heading = {"text": name, "x": left, "y": top, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
         layout["annotations"].append(heading | on_paper | {"font": {"size": 13}, "borderpad": 0})
-        traces += [trace | axes.panel_axes(position) for trace in _panel(effect, look, title, large=False)]
+        drawn = _panel(effect, look, title, large=False) + _span_marks(effect, y_span)
+        traces += [trace | axes.panel_axes(position) for trace in drawn]
     margin = {"l": 36, "r": 10, "t": 0, "b": 0}
     return new_figure(height=rows * row_height, margin=margin, showlegend=False, **layout).add_traces(traces)
 
@@ -179,6 +181,11 @@ def _x_axis(effect: Effect, label: str, tick_width: int = 18) -> dict[str, Any]:
 
 def _y_axis(effect: Effect, y_span: Span) -> dict[str, Any]:
     return axes.output_axis(y_span, _on_log(effect) and y_span[0] > 0)
+
+
+def _span_marks(effect: Effect, y_span: Span) -> list[Trace]:
+    """Unseen points that stretch a log axis over its span."""
+    return [_marks(effect.grid[[0, 0]], np.array(y_span), "", {"opacity": 0})] if _on_log(effect) else []
 
 
 def _on_log(effect: Effect) -> bool:

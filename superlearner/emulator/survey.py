@@ -23,6 +23,7 @@ MOST_INPUTS = 64
 # The guide's variance is corrected by these, which were set on benchmarks/edges.py.
 HIDDEN_BEND = 0.3  # of the output's spread: an input that does nothing from one value to another may peak between them
 OWN_BEND = 0.15  # of the change from the one value to the other
+SYMMETRIC_MISS = 0.035  # of the bend. Any symmetric curve puts four even levels on a parabola, so they prove nothing
 FAIR_LEVELS = 5  # it is too sure between fewer levels, and too doubtful between more
 HIDDEN_INTERACTION = 0.02  # of the variance, where no run changes two inputs together
 APART_CAUTION = 2.5  # it is too sure of how inputs act together
@@ -103,7 +104,8 @@ def survey(
     each_stretch = max(FEWEST_PROBES, PROBES // max(1, sum(len(values) - 1 for values in levelled.values())))
     moves = [(column, stretch) for column, values in levelled.items() for stretch in range(len(values) - 1)]
     columns, stretches = np.repeat(np.array(moves, dtype=int).reshape(-1, 2), each_stretch, axis=0).T
-    probes = np.tile(runs[np.resize(rng.permutation(len(runs)), len(columns))], (3, 1, 1))
+    starts = rng.permutation(len(runs))[(columns * each_stretch + np.arange(len(columns)) % each_stretch) % len(runs)]
+    probes = np.tile(runs[starts], (3, 1, 1))  # the same runs for each stretch of an input
     shares, positions = np.empty(len(columns)), {}
     for column, values in levelled.items():
         each, own = space.inputs[column], np.flatnonzero(columns == column)
@@ -134,7 +136,13 @@ def _corrected(
     """`counts` are the levels of each probe's input, and `spread` is the output's variance."""
     hidden = HIDDEN_BEND**2 * spread / max(1, len(np.unique(columns[counts == 2])))
     bend = hidden + (OWN_BEND * (between.expected[2] - between.expected[0])) ** 2
-    return np.where(counts == 2, np.maximum(1.5 * doubts, bend), doubts * ((FAIR_LEVELS / counts) ** 2).clip(0.5))
+    doubts = np.where(counts == 2, np.maximum(1.5 * doubts, bend), doubts * ((FAIR_LEVELS / counts) ** 2).clip(0.5))
+    for own in (columns == column for column in np.unique(columns[counts == 4])):
+        lower, _, upper = between.expected[:, own].reshape(3, 3, -1)
+        bends = np.diff(upper - lower, axis=0)
+        if np.abs(np.diff(bends, axis=0)).max() < 0.01 * np.abs(bends).max():
+            doubts[own] = np.maximum(doubts[own], SYMMETRIC_MISS**2 * np.mean(bends**2))
+    return doubts
 
 
 def _shares(each: Input, levels: np.ndarray) -> np.ndarray:

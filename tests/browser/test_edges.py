@@ -6,14 +6,15 @@ from generated_tables import drawn
 from playwright.sync_api import expect
 
 Y_SCALE = "plot => plot._fullLayout.yaxis.type"
+Y_SPANS = "plot => [plot._fullLayout.yaxis.range, plot._fullLayout.yaxis2.range]"
 
 
 def test_what_was_done_by_default_is_shown_and_can_be_undone(start, page, tmp_path):
     rng = np.random.default_rng(0)
     table = drawn(rng, 120, ["load", "step"])
-    table["strain"] = (10 ** (5 * table["load"]) * rng.lognormal(0, 0.1, 120)).mask(table["step"] > 0.8)
+    table["strain"] = (10 ** (5 * table["load"] - 2) * rng.lognormal(0, 0.1, 120)).mask(table["step"] > 0.8)
     wild = table.dropna()["load"].idxmin()
-    table.loc[wild, "strain"] = 3e5
+    table.loc[wild, "strain"] = 3e3
     table.to_csv(tmp_path / "runs.csv", index=False)
     page.goto(start().url)
     upload(page, tmp_path / "runs.csv")
@@ -30,6 +31,8 @@ def test_what_was_done_by_default_is_shown_and_can_be_undone(start, page, tmp_pa
     effect = page.locator(".st-key-chart-effect .plot")
     assert effect.evaluate(Y_SCALE) == "log"
     assert abs(effect.evaluate("plot => plot.layout.shapes[0].x0") - 0.8) < 0.04
+    spans = page.locator(".st-key-chart-panels .plot").evaluate(Y_SPANS)
+    assert spans[0] == spans[1] and spans[0][0] < -1.9 and spans[0][1] > 2.9
     choose(page, "Output", "will it run?")
     expect(page.locator(".st-key-chart-effect .ytitle")).to_have_text("will it run? (probability)")
     choose(page, "Output", "strain")

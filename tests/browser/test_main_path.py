@@ -174,7 +174,7 @@ def test_a_column_that_could_be_a_result_is_asked_about_before_training(server, 
     upload(page, tmp_path / "runs.csv")
     expect(page.get_by_role("button", name="Next: train")).to_be_disabled()
     go(page, "Train")
-    page.get_by_text("c It can be predicted").click()
+    page.get_by_text("c: It can be predicted").click()
     settle(page)
     page.reload()
     press(page, "I set the ticked ones")

@@ -122,6 +122,13 @@ def test_a_straight_line_through_three_levels_stays_straight():
     assert emulator.predict({"a": 0.2, "b": 0.3, "c": 0.9})["y"][0] == pytest.approx(0.2, abs=1e-3)
 
 
+def test_a_parabola_that_symmetry_puts_through_four_levels_is_still_doubted():
+    formula = "y = sin(3.141592653589793 * a) + b + c"
+    emulator = train(grid(**dict.fromkeys("abc", np.linspace(0, 1, 4))).eval(formula), "y", n_jobs=1, folds=3)
+    new = drawn(np.random.default_rng(0), 500, "abc").eval(formula)
+    assert new["y"].between(*(bound["y"] for bound in emulator.interval(new))).mean() > 0.7
+
+
 def test_a_peak_at_the_middle_of_three_levels_stays_there():
     simulator, runs = design("grid", 3, SIMULATORS["hill"], np.random.default_rng(9))
     assert on_new_settings(emulated(runs, **QUICK), simulator)[2] > 0.95

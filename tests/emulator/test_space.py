@@ -46,7 +46,8 @@ def test_every_chart_draws_it_on_a_log_axis_that_spans_its_runs(emulator):
     swept = [effect_figure(pdp_ice(emulator, "rate")), effect_figure(ale(emulator, "rate"))]
     for figure in [*swept, map_figure(effect_map(emulator, "rate", "size"))]:
         assert figure.layout.xaxis.type == "log"
-        assert figure.layout.xaxis.range == pytest.approx(np.log10([rate.low, rate.high]), abs=0.05)
+        span = figure.layout.xaxis.autorangeoptions
+        assert [span.clipmin, span.clipmax] == pytest.approx([rate.low, rate.high], rel=0.12)
     pairs = pairs_figure(match, ["rate"])
     assert pairs.layout.xaxis.range == pytest.approx([-4.2, 0.2], abs=0.05)
     others = [

@@ -19,6 +19,7 @@ GUIDES = Choice("gp_light"), Choice("gp_light", {"warps": "shifted"}), Choice("g
 OWN_VARIANCE = 0.6  # the share of it that counts beside the guides' disagreement, which shows some of the same doubt
 NUDGES, NUDGE = 4, 0.1  # steps in random directions, as a share of the doubt about the parameters
 EXACT = 1e-7  # of the output's variance
+EXACT_DOUBT = 0.4  # of the usual. Symmetry alone can put three levels on a line, or four on a parabola
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,19 +73,18 @@ class Process:
 
 def guided(X: np.ndarray, y: np.ndarray, asked: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The guides' mean and variance at the `asked` rows. The surer a guide is of them, the more it counts."""
-    if (exact := _exact_polynomial(X, y, asked)) is not None:
-        return exact, np.zeros(len(asked))
     guides = [Process.fitted(choice, X, y, seed) for choice in GUIDES]
     means = np.array([guide.predictor.predict(asked) for guide in guides])
     variances = np.array([guide.variance(asked) for guide in guides])
     doubts = variances.mean(axis=1) + 1e-30 * y.var()
     weights = doubts.min() / doubts / np.sum(doubts.min() / doubts)
-    mean = weights @ means
-    return mean, weights @ (OWN_VARIANCE * variances + (means - mean) ** 2)
+    exact = _exact_polynomial(X, y, asked)
+    mean, share = (weights @ means, 1) if exact is None else (exact, EXACT_DOUBT)
+    return mean, share * weights @ (OWN_VARIANCE * variances + (means - mean) ** 2)
 
 
 def _exact_polynomial(X: np.ndarray, y: np.ndarray, asked: np.ndarray) -> np.ndarray | None:
-    """A line through three levels, or a parabola through four, is no accident. A process would bend between them."""
+    """A line through three levels, or a parabola through four, is the best guess. A process would bend."""
     inputs = range(X.shape[1])
     lines = [(k, -1) for k in inputs]
     bends = [*combinations(inputs, 2), *((k, k) for k in inputs if len(np.unique(X[:, k])) > 3)]

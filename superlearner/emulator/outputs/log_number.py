@@ -16,6 +16,7 @@ from superlearner.wording import number, percent
 LARGEST_LOG = 250.0  # keeps the square of any prediction finite
 SPREAD = 4.5  # between the quartiles. Values that are even from zero up have 3, though they too span decades
 UPPER_HALF = 0.2  # the least share of the decades that the larger half of the values takes up
+CHASM = 4  # decades with no run in them. One is enough if it is twice as wide as any other gap
 TRIAL_ROWS, TRIAL = 150, Choice("gp_light", {"directions": 0, "effort": 0.4})
 
 
@@ -83,7 +84,7 @@ def has_proportional_errors(places: np.ndarray, setting_ids: np.ndarray, observe
     order = np.lexsort([setting_ids, observed])  # so that the order of the rows has no effect
     rows = order[np.unique(np.linspace(0, len(order) - 1, TRIAL_ROWS).astype(int))]
     X, logs = places[setting_ids[rows]], np.log(observed[rows]) - np.log(observed[rows]).mean()
-    if not np.ptp(X, axis=0).any():
+    if not np.ptp(X, axis=0).any() or _has_a_chasm(X, logs):
         return False
     with one_thread():  # about a geometric mean of one, each of these has a Jacobian of one
         losses = [
@@ -96,3 +97,13 @@ def _fills_its_decades(logs: np.ndarray) -> bool:
     """Not values that are even from zero up, nor ordinary ones with some that are zero but for rounding or a tail."""
     least, lower, middle, upper, most = np.quantile(logs, [0.02, 0.25, 0.5, 0.75, 0.98])
     return bool(upper - lower > np.log(SPREAD) and most - middle > UPPER_HALF * (most - least))
+
+
+def _has_a_chasm(X: np.ndarray, logs: np.ndarray) -> bool:
+    """Whether some runs lie decades below the rest, and no label explains it. Such are zeros in all but name."""
+    labels = X[:, [len(np.unique(values)) == 2 for values in X.T]]
+    labels = labels - labels.mean(axis=0)
+    rest = np.sort(logs - labels @ np.linalg.lstsq(labels, logs)[0] if labels.size else logs)
+    edge = len(rest) // 25  # these may be wild runs
+    second, widest = np.sort(np.diff(rest[edge : len(rest) - edge]))[-2:] / np.log(10)
+    return bool(widest > CHASM or widest > max(1, 2 * second))

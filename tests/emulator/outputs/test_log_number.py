@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from generated_tables import drawn
+from generated_tables import drawn, grid
 from sklearn.metrics import r2_score
 
 from superlearner import InputError, effect_map, load, pdp_ice, train, what_if
@@ -63,6 +63,27 @@ def test_errors_that_are_not_in_proportion_keep_a_linear_scale(result):
     rng = np.random.default_rng(0)
     table = drawn(rng, 150)
     assert not prepare(table.assign(y=result(table, rng)), Recipe("y", list("ab"))).outputs["y"].kind.log
+
+
+@pytest.mark.parametrize("levels", [3, 4, 5])
+@pytest.mark.parametrize(
+    ("result", "log"),
+    [
+        ("cos(3.141592653589793 * (a - 0.5)) * (1 + b + c)", False),
+        ("4 * a * (1 - a) * (1 + b + c) + 1e-3", False),
+        ("(a + 1e-6) * (b + 1e-6) * (1 + c)", False),
+        ("10 ** (5 * a) * (1 + b + c)", True),
+    ],
+)
+def test_on_a_grid_near_zeros_are_told_from_decades(levels, result, log):
+    table = grid(**dict.fromkeys("abc", np.linspace(0, 1, levels))).eval(f"y = {result}")
+    assert prepare(table, Recipe("y", list("abc"))).outputs["y"].kind.log == log
+
+
+def test_labels_that_lie_decades_apart_keep_the_log_scale():
+    table = noisy(120, 0.2).assign(kind=["small", "large"] * 60)
+    table["y"] = table["y"] ** 0.2 * np.where(table["kind"] == "large", 1e6, 1)
+    assert prepare(table, Recipe("y", ["a", "b", "kind"])).outputs["y"].kind.log
 
 
 def test_a_count_that_never_reaches_zero_still_stays_above_it():
