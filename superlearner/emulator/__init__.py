@@ -16,4 +16,4 @@ from superlearner.emulator.trained import TrainedOutput
 from superlearner.emulator.training import train_by
 from superlearner.emulator.usable import MIN_ROWS, failures, usable_rows, without_failures
 from superlearner.emulator.verdicts import CHECK_NAMES, LEAST_R2, Grade, ensemble_scores, verdict
-from superlearner.emulator.will_run import WILL_RUN
+from superlearner.emulator.will_run import WILL_RUN, is_risky_choice, may_fail

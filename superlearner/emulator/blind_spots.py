@@ -36,7 +36,7 @@ def levelled_inputs(space: Space, settings: np.ndarray) -> dict[int, np.ndarray]
 
 def is_one_at_a_time(space: Space, settings: np.ndarray) -> bool:
     """Whether some inputs are never changed together. Columns of 0 and 1 that stand for one label are not meant."""
-    varied = pd.DataFrame(settings, columns=space.names).loc[:, [not each.fixed for each in space]]
+    varied = pd.DataFrame(settings[: 10 * SAMPLE], columns=space.names).loc[:, [not each.fixed for each in space]]
     apart = one_at_a_time(varied)
     return len(apart) == varied.shape[1] or (varied[apart].nunique() > 2).sum() > 1
 

@@ -26,9 +26,7 @@ from superlearner.wording import quoted, r2_text
 
 Settings: TypeAlias = pd.DataFrame | Table | Mapping[str, Any]
 Covers: TypeAlias = Literal["run", "mean"]
-TELLING_R2, MANY_FAILED = 0.05, 12
-RISKY, SLIGHT_RISK = 0.1, 0.005  # chances of failing
-VOUCHING_RUNS, CLEAR_OF_FAILED = 5, 1.8  # that worked; and how many times as far the nearest failed run must be
+TELLING_R2 = 0.05
 
 
 @dataclass(eq=False, repr=False)
@@ -133,27 +131,6 @@ class Emulator:
     def knows_failures(self) -> bool:
         """Whether the inputs tell where runs fail."""
         return self.will_run is not None and self.will_run.r2 > TELLING_R2
-
-    def may_fail(self, coded: np.ndarray, chance: float = RISKY) -> np.ndarray:
-        """Whether each setting has that `chance` of failing, beyond twice that of a typical run that worked.
-
-        Where the failures are too few to learn from, it is whether one lies near. Many with no pattern mark no place.
-        """
-        if not (self.will_run and self.knows_failures):
-            return self.neighbourhood.near_failed(coded) & (len(self.neighbourhood.failed) < MANY_FAILED)
-        anywhere = 1 - np.median(self.will_run.held_out[self.will_run.observed == 1])
-        return 1 - self.will_run.predict(coded) > min(chance + 2 * anywhere, (1 + anywhere) / 2)
-
-    def is_risky_choice(self, coded: np.ndarray) -> np.ndarray:
-        """Stricter than `may_fail`, since a search presses against the edge and finds where the chance is too low.
-
-        That is unless the runs themselves vouch for the setting, as they do for a solver that has never failed.
-        """
-        risky = self.may_fail(coded, SLIGHT_RISK)
-        if self.will_run and self.knows_failures and risky.any():
-            clearance = self.neighbourhood.clearance(coded[risky], VOUCHING_RUNS, emphasis_of(self.will_run.importance))
-            risky[risky] = self.may_fail(coded[risky]) | (clearance < CLEAR_OF_FAILED)
-        return risky
 
     def title(self, column: str) -> str:
         """A column's readable label, with its unit, or with what it is the probability of."""

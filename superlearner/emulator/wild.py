@@ -43,7 +43,8 @@ def wild_runs(places: np.ndarray, y: np.ndarray) -> np.ndarray:
         return wild
     tamed = y.clip(1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low)
     misses = y - _pilot(places, tamed, ~wild)
-    if np.abs(misses).max() < max(LEAST_MISS * tamed.std(), LEAST_GAP * np.quantile(np.abs(misses), 0.9)):
+    usual = np.quantile(np.abs(misses), 1 - MOST_SHARE - min(10 / len(y), 0.1))
+    if np.abs(misses).max() < max(LEAST_MISS * tamed.std(), LEAST_GAP * usual):
         return wild
     trusted = np.abs(misses) < np.quantile(np.abs(misses), 1 - max(SUSPECT_SHARE, 3.5 / len(y)))
     misses = y - _pilot(places, y, trusted)

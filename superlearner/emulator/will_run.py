@@ -1,4 +1,4 @@
-"""Where runs fail, as one more output: the rows that it learns from, and what is said of it."""
+"""Where runs fail, as one more output: the rows that it learns from, what it rules out, and what is said of it."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 from superlearner.emulator.emulator import Emulator
 from superlearner.emulator.grouping.groups import splittable, table_groups
+from superlearner.emulator.neighbourhood import emphasis_of
 from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.rows import OutputRows
@@ -15,7 +16,9 @@ from superlearner.notes import Note, Topic
 from superlearner.wording import counted, listed
 
 WILL_RUN = "will it run?"
-FEWEST_FAILED = 3  # settings
+FEWEST_FAILED, MANY_FAILED = 3, 12  # settings
+RISKY, SLIGHT_RISK = 0.1, 0.005  # chances of failing
+VOUCHING_RUNS, CLEAR_OF_FAILED = 5, 1.8  # that worked; and how many times as far the nearest failed run must be
 CAUSE = 0.15  # of the greatest importance
 
 Runs = tuple[Any, np.ndarray]  # positions in the table, and among the settings
@@ -32,6 +35,30 @@ def will_run_rows(
     groups = splittable(table_groups(frame.iloc[rows], space, settings, ids, plain), WILL_RUN, plain)
     outcomes = np.repeat([1.0, 0.0], [len(worked[1]), len(failed[1])])
     return OutputRows(YesNo(WILL_RUN), rows, ids, outcomes, None, groups.ids).subset(np.argsort(rows))
+
+
+def may_fail(emulator: Emulator, coded: np.ndarray, chance: float = RISKY) -> np.ndarray:
+    """Whether each setting has that `chance` of failing, beyond twice that of a typical run that worked.
+
+    Where the failures are too few to learn from, it is whether one lies near. Many with no pattern mark no place.
+    """
+    if not (emulator.will_run and emulator.knows_failures):
+        return emulator.neighbourhood.near_failed(coded) & (len(emulator.neighbourhood.failed) < MANY_FAILED)
+    anywhere = 1 - np.median(emulator.will_run.held_out[emulator.will_run.observed == 1])
+    return 1 - emulator.will_run.predict(coded) > min(chance + 2 * anywhere, (1 + anywhere) / 2)
+
+
+def is_risky_choice(emulator: Emulator, coded: np.ndarray) -> np.ndarray:
+    """Stricter than `may_fail`, since a search presses against the edge and finds where the chance is too low.
+
+    That is unless the runs themselves vouch for the setting, as they do for a solver that has never failed.
+    """
+    risky = may_fail(emulator, coded, SLIGHT_RISK)
+    if emulator.will_run and emulator.knows_failures and risky.any():
+        emphasis = emphasis_of(emulator.will_run.importance)
+        clearance = emulator.neighbourhood.clearance(coded[risky], VOUCHING_RUNS, emphasis)
+        risky[risky] = may_fail(emulator, coded[risky]) | (clearance < CLEAR_OF_FAILED)
+    return risky
 
 
 def failures_note(emulator: Emulator) -> Note:

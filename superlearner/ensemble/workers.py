@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import resource_tracker
@@ -65,6 +66,8 @@ class Workers(ExitStack):
             shared = [self.features, *self.problems]
             with joblib.parallel_config("dask", client=self.enter_context(_connect(self.dask)), scatter=shared):
                 return joblib.Parallel(-1, **options)
+        # loky replaces a worker whose memory has grown, as it does in any large fit, and no work is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
         # With no memory mapping, a full disk cannot stop a training, and no table is left in a shared folder.
         with joblib.parallel_config(
             "loky", inner_max_num_threads=1, initializer=_end_with_parent, initargs=(os.getpid(),)

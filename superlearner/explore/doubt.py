@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from superlearner.emulator import Emulator, TrainedOutput
+from superlearner.emulator import Emulator, TrainedOutput, may_fail
 from superlearner.explore.subject import Explored
 from superlearner.predictors import plain_sweep
 
@@ -29,7 +29,7 @@ def error_band(
 def likely_to_fail(model: Explored, coded: np.ndarray) -> np.ndarray:
     """Nowhere, unless it is an emulator that has learned where runs fail."""
     if isinstance(model, Emulator) and model.knows_failures:
-        return model.may_fail(coded, LIKELY)
+        return may_fail(model, coded, LIKELY)
     return np.zeros(len(coded), dtype=bool)
 
 

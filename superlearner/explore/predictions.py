@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from superlearner.emulator import Covers, Emulator, Ranges, TrainedOutput
+from superlearner.emulator import Covers, Emulator, Ranges, TrainedOutput, may_fail
 from superlearner.errors import InputError
 from superlearner.wording import joined
 
@@ -63,7 +63,7 @@ def doubts(emulator: Emulator, coded: np.ndarray, ranges: Ranges | None) -> dict
         found["The setting lies between the only two values at which an input was run."] = between
     found["The setting is far from every run."] = emulator.neighbourhood.is_far(coded)
     failing = "A run at this setting may fail." if emulator.knows_failures else "Runs near this setting failed."
-    found[failing] = emulator.may_fail(coded)
+    found[failing] = may_fail(emulator, coded)
     return found
 
 

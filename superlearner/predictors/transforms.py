@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from superlearner.predictors.base import require, require_shape
+from superlearner.predictors.base import blocks, require, require_shape
 
 LINKS = ("identity", "logistic", "power")
 
@@ -53,15 +53,24 @@ class Warp:
     slopes: np.ndarray
 
     def apply(self, X: np.ndarray, columns: list[int] | None = None) -> np.ndarray:
-        chosen = range(len(self.knots)) if columns is None else columns
-        warped = np.empty(X.shape[::-1])
-        for result, x, column in zip(warped, np.ascontiguousarray(X.T), chosen, strict=True):
-            piece = self.knots[column].searchsorted(x)
-            start, width, value, slope, square, cube = self._pieces[column].take(piece, axis=0).T
+        chosen = np.arange(len(self.knots)) if columns is None else np.array(columns)
+        warped, pieces = np.empty(X.shape), self._pieces.reshape(-1, 6)
+        for rows in blocks(len(X), len(chosen), cells=1 << 13):
+            x = X[rows]
+            start, width, value, slope, square, cube = pieces.take(self._piece_of(x, chosen).T, axis=0).T
             along = x - start
             share = along / width
-            result[:] = value + along * (slope + share * (square + share * cube))
-        return warped.T
+            warped[rows] = value + along * (slope + share * (square + share * cube))
+        return warped
+
+    def _piece_of(self, x: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """A binary search of every input at once. `searchsorted` is slower, since it mispredicts half its branches."""
+        count = self.knots.shape[1]
+        found, span = np.broadcast_to(chosen * count, x.shape), count
+        while span > 1:
+            half, span = span // 2, span - span // 2
+            found = found + half * (self.knots.take(found + half) < x)
+        return found + chosen + (self.knots.take(found) < x)  # each input has one piece more than knots
 
     @cached_property
     def _pieces(self) -> np.ndarray:

@@ -28,8 +28,8 @@ from superlearner.storage import save_file
 from superlearner.wording import number
 
 # These keep a report under 15 MB. Each total is shared out among the outputs that are drawn.
-DRAWN_OUTPUTS, PANELS_IN_ALL, POINTS_IN_ALL = 40, 240, 24_000
-MOST_PANELS, MOST_BARS, TRACES = 48, 30, 40
+DRAWN_OUTPUTS, PANELS_IN_ALL, POINTS_IN_ALL = 30, 180, 20_000
+MOST_PANELS, MOST_BARS, TRACES = 48, 30, 30
 
 
 def report_html(emulator: Emulator) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.checks import require_finite, require_whole
-from superlearner.emulator import IDLE_SHARE, Emulator, Ranges, Space, emphasis_of, place
+from superlearner.emulator import IDLE_SHARE, Emulator, Ranges, Space, emphasis_of, is_risky_choice, place
 from superlearner.errors import InputError
 from superlearner.explore.predictions import predict_settings, prediction_columns
 from superlearner.explore.progress import OnProgress, quietly
@@ -192,7 +192,7 @@ class _Objective:
             if high not in (None, math.inf):
                 room.append((high - upper) / self._width(name))
         slack = np.reshape(room, (len(room), len(coded))).T
-        doubtful = self.emulator.is_risky_choice(coded)
+        doubtful = is_risky_choice(self.emulator, coded)
         if self.goal.near_runs:
             doubtful |= self.emulator.neighbourhood.is_far(coded)
         # No room at all is a prediction held at the output's natural limit, which rounding cannot move.

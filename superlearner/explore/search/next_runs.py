@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.checks import require_finite, require_whole
-from superlearner.emulator import Covers, Emulator, Ranges, Space, emphasis_of, place
+from superlearner.emulator import Covers, Emulator, Ranges, Space, emphasis_of, is_risky_choice, place
 from superlearner.errors import InputError
 from superlearner.explore.progress import OnProgress, quietly
 from superlearner.explore.sampling import even_units, pick
@@ -56,7 +56,7 @@ def propose_runs(
         outputs = emulator.outputs if output is None else [output]
     progress(0.6)
 
-    safe = ~emulator.is_risky_choice(pool)
+    safe = ~is_risky_choice(emulator, pool)
     pool = pool[safe] if safe.sum() >= count else pool
     aimed = observed is not None or threshold is not None  # the pool is then narrow, and covering it matters more
     chosen = _spread(emulator, pool, outputs, count, GREED / 2 if aimed else GREED)
