@@ -53,6 +53,7 @@ def main() -> None:
                 dashboard.charts(page)
             dashboard.upload(trainer, folder / "slow.csv")
             expect(trainer.get_by_text("Read 1,500 rows")).to_be_visible()
+            dashboard.press(trainer, "No, they are all results")
             dashboard.go(trainer, "Train")
             dashboard.press(trainer, "Train")
             expect(trainer.get_by_text("fits done")).to_be_visible()

@@ -53,6 +53,8 @@ class OutputRows:
         ]
         if between is None or not between.shares.any():
             return problems
+        counted = between.shares > 0  # no whole number lies between some levels
+        between = Between(between.features[:, counted], between.expected[:, counted], between.shares[counted])
         guided = self.kind.targets(np.clip(self.kind.unscaled(between.expected), *self.kind.limits))
         pairs = zip(problems, guided, strict=True)
         return [replace(each, between=replace(between, expected=expected)) for each, (expected, _) in pairs]

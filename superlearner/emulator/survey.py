@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from superlearner.candidates import one_thread
+from superlearner.candidates.relevance import most_related
 from superlearner.emulator.blind_spots import is_one_at_a_time, levelled_inputs
 from superlearner.emulator.space import Input, Space
 from superlearner.ensemble.between import Between, excess
@@ -19,7 +20,7 @@ from superlearner.predictors import require, require_shape
 GUIDE_SETTINGS = 400
 PROBES, FEWEST_PROBES = 240, 4  # in all, and between any two levels
 EXPLORED = 200  # settings drawn evenly from the ranges
-MOST_INPUTS = 64
+MOST_INPUTS = 60  # that are probed: as many as a guide sees
 # The guide's variance is corrected by these, which were set on benchmarks/edges.py.
 HIDDEN_BEND = 0.3  # of the output's spread: an input that does nothing from one value to another may peak between them
 OWN_BEND = 0.15  # of the change from the one value to the other
@@ -68,7 +69,7 @@ class Survey:
         for column, levels in self.levels.items():
             stretches, own = self.stretches[self.columns == column], errors[self.columns == column]
             swells.append(Swell(column, levels, np.bincount(stretches, own) / np.bincount(stretches)))
-        return tuple(sorted(swells, key=lambda each: -each.peaks.max())[:MOST_INPUTS])
+        return tuple(swells)
 
     @property
     def doubt_between(self) -> float:
@@ -101,6 +102,8 @@ def survey(
     runs, y = fill_gaps(runs, typical_values(runs)), (np.bincount(index, y) / np.bincount(index))[:GUIDE_SETTINGS]
     if not ((levelled or sparse) and np.ptp(y) and np.ptp(runs, axis=0).any()):
         return None
+    probed = most_related(runs, y, MOST_INPUTS)
+    levelled = {column: values for column, values in levelled.items() if column in probed}
     each_stretch = max(FEWEST_PROBES, PROBES // max(1, sum(len(values) - 1 for values in levelled.values())))
     moves = [(column, stretch) for column, values in levelled.items() for stretch in range(len(values) - 1)]
     columns, stretches = np.repeat(np.array(moves, dtype=int).reshape(-1, 2), each_stretch, axis=0).T

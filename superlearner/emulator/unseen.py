@@ -32,8 +32,8 @@ class Unseen:
     def sd(self, space: Space, coded: np.ndarray, centres: np.ndarray, distances: np.ndarray) -> np.ndarray:
         """The `distances` are to the nearest run."""
         variance = self.apart * distances.clip(max=FARTHEST) ** APART_POWER
-        excess = np.abs(centres - centres.clip(self.span[0], self.span[1]))
-        variance += (self.overshoot * excess) ** 2
+        overshoots = np.abs(centres - centres.clip(self.span[0], self.span[1]))
+        variance += (self.overshoot * overshoots) ** 2
         bends, bend_variances = np.zeros((2, len(coded)))
         for swell in self.swells:
             added = swell.variance(space.inputs[swell.column].position(coded[:, swell.column]))
@@ -45,7 +45,7 @@ class Unseen:
         for column in np.flatnonzero(((coded < lows) | (coded > highs)).any(axis=0)):
             if not (each := space.inputs[column]).fixed:
                 past = np.nan_to_num(np.abs(each.rounded().position(coded[:, column]) - 0.5) - 0.5).clip(0, FARTHEST)
-                variance += (BEYOND * self.emphasis[column] * (self.spread + excess) * past**BEYOND_POWER) ** 2
+                variance += (BEYOND * self.emphasis[column] * (self.spread + overshoots) * past**BEYOND_POWER) ** 2
         return np.sqrt(variance)
 
     def check(self, space: Space) -> None:

@@ -138,3 +138,11 @@ def test_an_input_is_not_called_idle_where_the_design_cannot_tell():
     two_levels = grid(a=np.linspace(0, 1, 20), b=[-1.0, 1.0]).eval("y = a + b * b")
     one_by_one = pd.DataFrame(designs.one_at_a_time(7, 3), columns=list("abc")).eval("y = a + (b - 0.5) * (c - 0.5)")
     assert [train(each, "y", n_jobs=1, **QUICK).idle_inputs for each in (two_levels, one_by_one)] == [[], []]
+
+
+@pytest.mark.parametrize("meta", ["ridge", "gp_plain", "best"])
+def test_any_meta_learner_hears_of_the_levels_of_a_whole_number(meta):
+    table = grid(a=[1, 2, 5, 10], b=[0.1, 0.4, 0.7, 1]).eval("y = log(a) + b")
+    emulator = train(table, "y", candidates=["linear", "gp_light"], meta=meta, folds=2, n_jobs=1)
+    assert emulator.predict({"a": 7, "b": 0.5})["y"][0] == pytest.approx(np.log(7) + 0.5, abs=0.15)
+    assert emulator.scores["r2"][0] < emulator.scores["r2_at_runs"][0]

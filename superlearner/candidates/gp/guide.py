@@ -85,6 +85,8 @@ def guided(X: np.ndarray, y: np.ndarray, asked: np.ndarray, seed: int) -> tuple[
 
 def _exact_polynomial(X: np.ndarray, y: np.ndarray, asked: np.ndarray) -> np.ndarray | None:
     """A line through three levels, or a parabola through four, is the best guess. A process would bend."""
+    if X.shape[1] >= len(y) / 2:
+        return None
     inputs = range(X.shape[1])
     lines = [(k, -1) for k in inputs]
     bends = [*combinations(inputs, 2), *((k, k) for k in inputs if len(np.unique(X[:, k])) > 3)]
