@@ -64,7 +64,7 @@ with lab:
         st.markdown("This dashboard is shared. Anyone with the link that it printed gets a workspace of their own.")
     else:
         st.markdown("Start the downloaded file like this. It prints a private link for colleagues to explore it.")
-        st.code(f"{COMMAND} {stem}.emulator --share --view-only", None)
+        st.code(f"{COMMAND} {stem}.emulator --share --view-only", None, wrap_lines=True)
 
 with body:
     st.subheader("Methods, for your paper", anchor=False)
