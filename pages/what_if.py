@@ -79,7 +79,7 @@ def show_scenarios(outputs: list[str], options: dict[str, Any]) -> None:
     st.subheader("Scenarios", anchor=False)
     comparison = compare_scenarios(emulator, view.scenarios, **options)
     reading = scenarios_reading(comparison, outputs[0], emulator.title)
-    figure = scenarios_figure(comparison, outputs[:4], emulator.title)
+    figure = scenarios_figure(comparison, outputs[:4], emulator.title, emulator.log_outputs)
     show_chart(figure, comparison.reset_index(), "scenarios", reading)
     st.dataframe(scenarios_table(emulator, comparison), column_config={"_index": st.column_config.Column(width=240)})
     st.caption(intervals_note(options["level"], options["of"]))

@@ -58,6 +58,14 @@ def steps_of_part_of_a_grid(rng):
     return along(rng, design, pd.DataFrame({"t": range(6)}))
 
 
+def steps_of_a_few_runs(rng):
+    names = ["a", "ab", "abc"][rng.integers(3)]
+    levels = np.linspace(0.01, 0.99, {1: rng.integers(5, 11), 2: 3, 3: 2}[len(names)])
+    design = grid(**dict.fromkeys(names, levels)).reindex(columns=sorted({*names, "b"}), fill_value=0.5)
+    table, new = along(rng, design, pd.DataFrame({"t": range(15)}))
+    return (table.drop(columns="b"), new.drop(columns="b")) if names == "a" else (table, new)
+
+
 def two_axes(rng):
     axes = grid(t=range(4), depth=[0.5, 1, 2])
     return along(rng, drawn(rng, 50).round(3), axes.assign(seconds=0.1 * axes["t"]))

@@ -48,7 +48,9 @@ def goal_reading(found: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
     return f"{reading} {best[WARNING]}".strip()
 
 
-def settings_figure(found: pd.DataFrame, goal: Goal, outputs: Sequence[str], title: Titles = str) -> go.Figure:
+def settings_figure(
+    found: pd.DataFrame, goal: Goal, outputs: Sequence[str], title: Titles = str, log: Sequence[str] = ()
+) -> go.Figure:
     """Each output's prediction and interval at each setting, against its limits."""
     figure = new_figure(height=90 + 24 * len(found))
     figure.set_subplots(1, len(outputs), shared_yaxes=True, horizontal_spacing=0.05)
@@ -56,7 +58,8 @@ def settings_figure(found: pd.DataFrame, goal: Goal, outputs: Sequence[str], tit
     for panel, output in enumerate(outputs, 1):
         _add_dots(figure, found, found[output], names, {"error_x": output}, panel)
         _mark_goal(partial(figure.add_vline, row=1, col=panel), goal, output)
-        figure.update_xaxes(title=wrapped(title(output), 90 // len(outputs)), zeroline=False, col=panel)
+        heading = wrapped(title(output), 90 // len(outputs))
+        figure.update_xaxes(_scale(found, output, log), title=heading, zeroline=False, col=panel)
     return figure.update_yaxes(type="category", categoryarray=names[::-1], automargin=True)
 
 
@@ -67,7 +70,7 @@ def settings_table(found: pd.DataFrame, names: Sequence[str], title: Titles = st
     return pd.DataFrame(cells, index=[title(name) for name in names])
 
 
-def front_figure(found: pd.DataFrame, goal: Goal, title: Titles = str) -> go.Figure:
+def front_figure(found: pd.DataFrame, goal: Goal, title: Titles = str, log: Sequence[str] = ()) -> go.Figure:
     """An input, if one of the aims is, goes across."""
     across, up = sorted((aim.name for aim in goal.aims), key=lambda name: prediction_columns(name)[1] in found)
     figure = new_figure(height=320, xaxis_title=plotly_safe(title(across)), yaxis_title=wrapped(title(up), 36))
@@ -75,8 +78,12 @@ def front_figure(found: pd.DataFrame, goal: Goal, title: Titles = str) -> go.Fig
     figure.add_scatter(x=found[across], y=found[up], mode="lines", line=line, showlegend=False, hoverinfo="skip")
     _add_dots(figure, found, found[across], found[up], {"error_x": across, "error_y": up})
     _mark_goal(figure.add_vline, goal, across)
-    _mark_goal(figure.add_hline, goal, up, "top left")
-    return figure
+    _mark_goal(figure.add_hline, goal, up, "start")
+    return figure.update_layout(xaxis=_scale(found, across, log), yaxis=_scale(found, up, log))
+
+
+def _scale(found: pd.DataFrame, name: str, log: Sequence[str]) -> dict[str, Any]:
+    return axes.scale_over((found[name].min(), found[name].max()), name in log)
 
 
 def _add_dots(
@@ -110,11 +117,11 @@ def _error_bars(found: pd.DataFrame, name: str, colour: str) -> dict[str, Any] |
     return error_bars(found[name], found[lower], found[upper], color=translucent(colour, 0.7), thickness=2, width=4)
 
 
-def _mark_goal(add_line: Callable[..., object], goal: Goal, name: str, side: str = "top") -> None:
+def _mark_goal(add_line: Callable[..., object], goal: Goal, name: str, side: str = "end") -> None:
     marks = [(end, "limit") for end in goal.require.get(name, ()) if end is not None and np.isfinite(end)]
     marks += [(aim.target, "target") for aim in goal.aims if aim.name == name and aim.direction == "target"]
     for value, text in marks:
-        add_line(value, line=GUIDE, annotation_text=text, annotation_position=side)
+        add_line(value, line=GUIDE, label={"text": text, "textposition": side, "textangle": 0, "yanchor": "bottom"})
 
 
 def _value(value: Any) -> str:

@@ -17,6 +17,7 @@ from superlearner.charts.axes import (
     error_bars,
     output_axis,
     padded,
+    scale_over,
     shortened,
     stretches,
     translucent,
@@ -119,7 +120,9 @@ def in_banks(profile: Profile, width: int) -> list[Profile]:
     ]
 
 
-def scenarios_figure(comparison: pd.DataFrame, outputs: Sequence[str], title: Titles = str) -> go.Figure:
+def scenarios_figure(
+    comparison: pd.DataFrame, outputs: Sequence[str], title: Titles = str, log: Sequence[str] = ()
+) -> go.Figure:
     """Each scenario's prediction and interval, in a panel for each output."""
     positions = list(range(len(comparison)))
     names = {"tickvals": positions, "ticktext": [shortened(str(name), 30) for name in comparison.index]}
@@ -130,6 +133,7 @@ def scenarios_figure(comparison: pd.DataFrame, outputs: Sequence[str], title: Ti
         predicted, lower, upper = comparison[prediction_columns(output)].to_numpy().T
         domain = [(column + 0.04) / len(outputs), (column + 0.96) / len(outputs)]
         layout[f"xaxis{axis}"] = {"domain": domain, "title": {"text": wrapped(title(output), 32)}, "zeroline": False}
+        layout[f"xaxis{axis}"] |= scale_over((predicted.min(), predicted.max()), output in log)
         traces.append(
             go.Scatter(
                 x=predicted,

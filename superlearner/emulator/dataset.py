@@ -129,7 +129,7 @@ def _to_split(rows: OutputRows, groups: Groups, recipe: Recipe) -> tuple[OutputR
         _require_variation(kind.name, rows.observed, " in the trial's share of the rows")
     groups = splittable(groups, kind.name, recipe)
     say = 1 / np.bincount(groups.ids)[groups.ids] if groups.are_crowds else None
-    return replace(rows, group=groups.ids, say=say), groups.note
+    return replace(rows, group=groups.ids, say=say, few_groups=groups.are_few), groups.note
 
 
 def _by_output(notes: dict[str, Note | None]) -> list[Note]:

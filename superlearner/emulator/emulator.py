@@ -98,6 +98,11 @@ class Emulator:
         return self.trained[self.outputs[0] if name is None else name]
 
     @property
+    def log_outputs(self) -> list[str]:
+        """Those that are drawn on a log scale."""
+        return [name for name, each in self.trained.items() if each.kind.log]
+
+    @property
     def explorable(self) -> list[str]:
         """The outputs, and then "will it run?" if that was learned."""
         return [*self.outputs, self.will_run.name] if self.will_run else self.outputs

@@ -18,20 +18,34 @@ from superlearner.ensemble.stacking import Plan, Stack
 @dataclass(frozen=True, eq=False)
 class Procedure:
     rows: OutputRows
-    plans: list[Plan]  # one for each target, on the same folds
+    scored: list[Plan]  # one for each target, on the same folds
+    weighed: list[Plan]  # those that give the ensembles. They are the same, unless the groups are few
     survey: Survey | None
 
     @classmethod
     def of(cls, data: Dataset, rows: OutputRows, library: Preset, shown: bool = True) -> "Procedure":
         seed, y = data.recipe.seed, rows.kind.scaled(rows.observed)
         found = survey(data.space, data.settings, rows.setting_ids, y, seed, crowded=rows.say is not None)
-        problems = rows.problems(rows.folds(library.folds, seed), found.between if found else None)
-        plans = [Plan(each, library.choices, library.meta, library.finish_all, shown) for each in problems]
-        return cls(rows, plans, found)
+
+        def planned(split: OutputRows, shown: bool) -> list[Plan]:
+            problems = split.problems(split.folds(library.folds, seed), found.between if found else None)
+            return [Plan(each, library.choices, library.meta, library.finish_all, shown) for each in problems]
+
+        scored = planned(rows, shown)
+        weighed = planned(replace(rows, group=rows.setting_ids), False) if rows.few_groups else scored
+        return cls(rows, scored, weighed, found)
+
+    @property
+    def plans(self) -> list[Plan]:
+        return list(dict.fromkeys([*self.scored, *self.weighed]))
 
     def result(self, data: Dataset, stack_of: dict[Plan, Stack]) -> tuple[TrainedOutput, list[scoring.Row]]:
         """The trained output, and its rows of the scores."""
-        rows, stacks = self.rows, [stack_of[plan] for plan in self.plans]
+        rows = self.rows
+        stacks = [
+            replace(stack_of[scored], ensemble=stack_of[weighed].ensemble, shares=stack_of[weighed].shares)
+            for scored, weighed in zip(self.scored, self.weighed, strict=True)
+        ]
         kind = rows.kind.calibrated(rows.observed, rows.kind.decode([each.held_out for each in stacks]))
         rows, y = replace(rows, kind=kind), kind.scaled(rows.observed)
         probes = kind.scaled(kind.decode([each.probes for each in stacks]))

@@ -21,6 +21,7 @@ class OutputRows:
     weight: np.ndarray | None
     group: np.ndarray  # the unit of every split: folds, test share, trial and learning curve
     say: np.ndarray | None = None  # in a score, where rows do not all count alike
+    few_groups: bool = False  # too few to choose weights by
 
     def subset(self, kept: np.ndarray) -> "OutputRows":
         arrays = {name: array[kept] for name, array in vars(self).items() if isinstance(array, np.ndarray)}

@@ -20,6 +20,7 @@ from superlearner.ensemble.stacking import Plan, Stack
 from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
 from superlearner.tables import require_columns, rows_within, setting_ids
+from superlearner.wording import counted
 
 SCORE_COLUMNS = ["output", "candidate", "r2", "rmse", "mae", "weight", "importance", "r2_sd", "rmse_sd", "r2_se"]
 SCORE_COLUMNS += ["rmse_se", "log_loss", "brier", "auc", "seconds", "folds", "groups", "status", "label", "note"]
@@ -137,6 +138,10 @@ class SecondTable:
         if left_out := len(frame) - len(usable):
             text = f"{left_out:,} of the test table's rows were left out, as filtered or failed."
             self.notes.append(Note(text, Topic.TEST))
+        for name, observed in self._observed.items():
+            if data.outputs[name].kind.log and (lost := usable[name].count() - np.isfinite(observed).sum()):
+                text = f"In {counted(lost, 'test row')} '{name}' is not above zero, which a log scale cannot score."
+                self.notes.append(Note(text, Topic.TEST, name, caveat=True))
         if seen := count_repeats(self._coded, data.settings):
             text = f"{seen:,} test rows repeat a training setting, so the test score does not show new settings."
             self.notes.append(Note(text, Topic.TEST, caveat=True))

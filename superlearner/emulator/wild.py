@@ -56,7 +56,7 @@ def wild_runs(places: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def _pilot(places: np.ndarray, y: np.ndarray, trusted: np.ndarray) -> np.ndarray:
     """Each row's prediction from a sample of the trusted rows, without itself."""
-    from superlearner.candidates.gp.guide import Process
+    from superlearner.candidates.gp.process import Process
 
     rows = np.flatnonzero(trusted)[:PILOT_ROWS]
     if not (len(rows) and np.ptp(y[rows]) and np.ptp(places[rows], axis=0).any()):

@@ -7,7 +7,7 @@ from superlearner.explore.subject import Explored
 from superlearner.predictors import plain_sweep
 
 LEVEL = 0.9
-BAND_RUNS, FAILING_TRACES = 8, 64
+BAND_RUNS, FAILING_TRACES = 8, 32
 LIKELY = 0.5
 
 

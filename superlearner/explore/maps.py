@@ -11,12 +11,12 @@ import pandas as pd
 from superlearner.checks import require_whole
 from superlearner.emulator import Input
 from superlearner.errors import InputError
-from superlearner.explore.doubt import failing_along
+from superlearner.explore.doubt import FAILING_TRACES, failing_along
 from superlearner.explore.sampling import Others, background, grid_of, pick, require_room, through_the_runs
 from superlearner.explore.subject import AnyRanges, Explored, Rows, subject_of
 
 MAX_SIDE = 200
-RUN_MARKS, FAILING_TRACES = 400, 16
+RUN_MARKS = 400
 
 
 @dataclass(frozen=True)

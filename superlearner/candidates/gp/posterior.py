@@ -110,10 +110,22 @@ class Posterior:
 
     def variance_without(self, groups: np.ndarray) -> float:
         """The mean variance of the latent function at a row whose whole group is left out. For an exact posterior."""
+        traces = [np.trace(covariance) for _, covariance in self._without(groups)]
+        return float(self.variance * (sum(traces) - self._noise.sum()) / len(groups))
+
+    def misses_without(self, groups: np.ndarray) -> np.ndarray:
+        """Each row's squared error, less the noise, when its whole group is left out. For an exact posterior."""
+        misses = np.empty(len(groups))
+        for rows, covariance in self._without(groups):
+            misses[rows] = covariance @ self.coefficients[rows]
+        return misses**2 - self.variance * self._noise
+
+    def _without(self, groups: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each group's rows, and their covariance given all the other rows."""
         precision = np.tril(lapack.dpotri(self.factor, lower=1)[0])
         precision += np.tril(precision, -1).T
-        traces = [np.trace(np.linalg.inv(precision[np.ix_(groups == k, groups == k)])) for k in np.unique(groups)]
-        return float(self.variance * (sum(traces) - self._noise.sum()) / len(groups))
+        members = [groups == k for k in np.unique(groups)]
+        return [(rows, np.linalg.inv(precision[np.ix_(rows, rows)])) for rows in members]
 
     def sd(self, X: np.ndarray) -> np.ndarray:
         """Of the latent function."""

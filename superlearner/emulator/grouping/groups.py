@@ -1,6 +1,6 @@
 """The groups that every split keeps whole, and the words that say what they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from superlearner.emulator.grouping.crowds import crowds
-from superlearner.emulator.grouping.levels import deciding_inputs
+from superlearner.emulator.grouping.levels import FEWEST_GROUPS, deciding_inputs
 from superlearner.emulator.grouping.series import BLOCKS, series_blocks
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.space import FEW_LEVELS, Space
@@ -28,6 +28,7 @@ class Groups:
     by: tuple[int, ...] = ()  # the inputs that a group shares, while the others may still be set aside
     are_settings: bool = False
     are_crowds: bool = False  # each then counts once in a score, however many runs it holds
+    are_few: bool = False  # folds that lack one extrapolate, and would give all the weight to the mean
 
 
 def table_groups(used: pd.DataFrame, space: Space, settings: np.ndarray, ids: np.ndarray, recipe: Recipe) -> Groups:
@@ -66,7 +67,11 @@ def output_groups(
         means = np.bincount(index, y) / np.bincount(index)
         columns = deciding_inputs(space, np.nan_to_num(settings[present]), means, list(groups.by))
         if len(columns) < len(groups.by):
-            return _sharing(space, settings, ids, columns)
+            found = _sharing(space, settings, ids, columns)
+            if len(np.unique(found.ids)) >= FEWEST_GROUPS:
+                return found
+            text = f"{found.note} With so few the score is cautious. The weights were chosen on single settings."
+            return replace(found, note=_note(text, caveat=True), are_few=True)
     return groups
 
 

@@ -11,15 +11,17 @@ from superlearner.candidates import SQUARED_ERROR, Choice, one_thread, scaled_ta
 from superlearner.candidates.gp.likelihood import Data
 from superlearner.candidates.gp.parameters import Structure
 from superlearner.candidates.gp.posterior import Posterior
+from superlearner.candidates.gp.process import Process
 from superlearner.candidates.gp.tuning import regress
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.space import FEW_LEVELS, Space
 from superlearner.tables import setting_ids
 
 PATCH = 250  # settings
-FEWEST_GROUPS = 12  # with fewer, most folds would extrapolate. The survey between levels then speaks instead
+FEWEST_GROUPS = 12  # with fewer, most folds extrapolate. On a plain grid the survey between levels then speaks instead
+FEWEST_RUNS = 4  # along an axis
 AXIS_STEPS = 8
-TOLERATED = 0.05  # of the output's variance
+TOLERATED, MISSED = 0.05, 0.1  # of the output's variance
 
 
 def deciding_inputs(space: Space, coded: np.ndarray, y: np.ndarray, columns: list[int]) -> list[int]:
@@ -41,17 +43,32 @@ def deciding_inputs(space: Space, coded: np.ndarray, y: np.ndarray, columns: lis
     explored = unit * _variance_between(posterior, data.X, np.isin(owners, stepped))
     unresolved = {each: _variance_between(posterior, data.X, owners == each) for each in stepped}
 
-    def held_out(kept: list[int]) -> float:
-        return unit * posterior.variance_without(setting_ids(data.X[:, np.isin(owners, kept)]))
+    def groups_of(kept: list[int]) -> np.ndarray:
+        return setting_ids(data.X[:, np.isin(owners, kept)])
 
-    best, kept, reached = columns, columns, held_out(columns)
+    best, kept, reached = columns, columns, unit * posterior.variance_without(groups_of(columns))
     for column in sorted(columns, key=lambda each: unresolved.get(each, 0)):
         kept = [each for each in kept if each != column]
-        if explored - reached < max(TOLERATED, explored / 4) or setting_ids(coded[:, kept]).max() + 1 < FEWEST_GROUPS:
+        if (count := setting_ids(coded[:, kept]).max() + 1) < FEWEST_GROUPS:
+            # So few values say too little of the variance between them, so they are judged by what is missed.
+            are_runs = best is columns and column in axes and count >= FEWEST_RUNS
+            return kept if are_runs and _give_each_other_away(space, coded[patch], y[patch], kept) else best
+        if explored - reached < max(TOLERATED, explored / 4):
             break
-        if (variance := held_out(kept)) > reached + TOLERATED / 2:
+        if (variance := unit * posterior.variance_without(groups_of(kept))) > reached + TOLERATED / 2:
             best, reached = kept, variance
     return best
+
+
+def _give_each_other_away(space: Space, coded: np.ndarray, y: np.ndarray, shared: list[int]) -> bool:
+    """Whether rows with the same values of the `shared` inputs are clearly missed once they are all left out."""
+    with one_thread():
+        process = Process.fitted(Choice("gp_light"), place(space, coded), y, warps_output=False)
+        values = coded[process.data.order][:, shared]
+        misses = process.posterior.misses_without(setting_ids(values)) * process.predictor.y_scale**2
+    # The ends of one input's range are missed even on a smooth curve.
+    inner = (values > values.min()) & (values < values.max()) if len(shared) == 1 else np.ones_like(values, bool)
+    return bool(misses[inner.all(axis=1)].mean() > MISSED * y.var())
 
 
 def _smooth_or_rough(data: Data) -> Posterior:

@@ -79,7 +79,7 @@ def has_proportional_errors(places: np.ndarray, setting_ids: np.ndarray, observe
     """Whether a Gaussian process makes the runs likelier on a log scale than on a square-root or a linear one."""
     if not (is_wide(observed) and _fills_its_decades(np.log(observed))):
         return False
-    from superlearner.candidates.gp.guide import Process
+    from superlearner.candidates.gp.process import Process
 
     order = np.lexsort([setting_ids, observed])  # so that the order of the rows has no effect
     rows = order[np.unique(np.linspace(0, len(order) - 1, TRIAL_ROWS).astype(int))]

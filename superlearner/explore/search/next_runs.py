@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.checks import require_finite, require_whole
-from superlearner.emulator import Covers, Emulator, Ranges, Space, emphasis_of, is_risky_choice, place
+from superlearner.emulator import Covers, Emulator, Ranges, Space, TrainedOutput, emphasis_of, is_risky_choice, place
 from superlearner.errors import InputError
 from superlearner.explore.progress import OnProgress, quietly
 from superlearner.explore.sampling import even_units, pick
@@ -86,7 +86,7 @@ def _spread(emulator: Emulator, pool: np.ndarray, outputs: list[str], count: int
     where, known = place(space, pool, emphasis), np.vstack([around.runs[:KNOWN_RUNS], around.failed[:KNOWN_RUNS]])
     to_runs = nearest(where, place(space, known, emphasis), 1)[0][:, 0]
     to_runs += 1e-6  # where every setting has been run, repeats are still spread out
-    variances = [each.scaled_sd(pool, None, each.predict(pool)) ** 2 for each in map(emulator.output, outputs)]
+    variances = [_doubt(emulator.output(name), pool) ** 2 for name in outputs]
     error = np.sqrt(np.mean([each / (each.mean() or 1) for each in variances], axis=0))
     need = (error + FLOOR * error.mean() + 1e-12) ** greed
 
@@ -97,6 +97,11 @@ def _spread(emulator: Emulator, pool: np.ndarray, outputs: list[str], count: int
         chosen.append(int(np.argmax(need * gaps)))
         gaps = np.minimum(gaps, np.linalg.norm(where - where[chosen[-1]], axis=1))
     return chosen
+
+
+def _doubt(trained: TrainedOutput, pool: np.ndarray) -> np.ndarray:
+    """Without the part for passing every run's result, which would send a whole batch to two corners."""
+    return trained.scaled_sd(pool, None, trained.predict(pool).clip(trained.observed.min(), trained.observed.max()))
 
 
 def _in_table_columns(emulator: Emulator, coded: np.ndarray) -> pd.DataFrame:

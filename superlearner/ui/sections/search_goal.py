@@ -94,9 +94,10 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
     if emulator.knows_failures:
         bars += " Settings at which a run may fail were passed over, however good."
     if len(goal.aims) == 2 and len(found) > 1 and found[MEETS].any():
-        show_chart(front_figure(found, goal, emulator.title), found, "trade-off", bars)
+        log = [*emulator.log_outputs, *(each.name for each in emulator.space if each.log)]
+        show_chart(front_figure(found, goal, emulator.title, log), found, "trade-off", bars)
     else:
-        figure = settings_figure(found, goal, outputs[:3] or emulator.outputs[:1], emulator.title)
+        figure = settings_figure(found, goal, outputs[:3] or emulator.outputs[:1], emulator.title, emulator.log_outputs)
         show_chart(figure, found, "best settings", bars)
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from generated_tables import KINDS, disguised, plain_design
+from generated_tables import KINDS, disguised, plain_design, steps_of_a_few_runs
 
 from superlearner import InputError, train
+from superlearner.emulator import verdict
 from superlearner.emulator.dataset import prepare
 from superlearner.emulator.recipe import Recipe
 from superlearner.tables import RolesError, default_inputs
@@ -31,6 +32,16 @@ def test_no_score_flatters(kind, seed):
     assert emulator.output().r2 <= max(true_r2(emulator, new, output), 0) + 0.15
     lower, upper = (bound[output] for bound in emulator.interval(new))
     assert new[output].between(lower, upper).mean() > 0.7
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_few_runs_over_time_are_held_out_whole_and_not_trusted(seed):
+    """So few runs may be lucky, which no split can mend. The verdict allows for that."""
+    rng = np.random.default_rng([12, seed])
+    table, new, output = disguised(rng, *steps_of_a_few_runs(rng))
+    emulator = train(table, output, sorted(set(new) - {output}), **QUICK)
+    assert len(np.unique(emulator.output().groups)) <= len(table) / 15
+    assert not verdict(emulator, output).grade.trusted
 
 
 def test_plain_designs_are_seldom_asked_about_and_random_ones_are_not_grouped():

@@ -21,7 +21,7 @@ def group_count(emulator):
 def test_a_smooth_function_on_a_fine_grid_keeps_its_score(levels):
     table = grid(**{name: np.linspace(0, 1, count) for name, count in zip("abc", levels, strict=False)})
     emulator = train(table.assign(y=smooth(table.assign(b=table.get("b", 1)))), "y", **QUICK)
-    assert emulator.output().r2 > 0.999
+    assert emulator.output().r2 > 0.9999
     assert group_count(emulator) == len(table)
 
 
@@ -93,11 +93,14 @@ def test_a_few_runs_over_time_are_not_trusted(levels):
     runs = grid(**levels)
     table = runs.assign(own=[1, -1, 0.6, -0.3, -0.8, 0.2, 0.9, 0][: len(runs)]).merge(grid(t=range(15)), how="cross")
     emulator = train(table.assign(y=table["own"] * (1 + table["t"] / 20)).drop(columns="own"), "y", **QUICK)
+    assert group_count(emulator) <= len(runs)
     assert not verdict(emulator, "y").grade.trusted
 
 
-def test_a_smooth_function_on_three_levels_over_time_is_still_learned():
-    emulator = train(grid(a=[0, 0.5, 1], b=np.linspace(0, 1, 12)).assign(y=smooth), "y", **QUICK)
+@pytest.mark.parametrize(("levels", "least_r2"), [(3, 0.5), (4, 0.9), (5, 0.99)])
+def test_a_smooth_function_on_a_few_levels_over_time_is_still_learned(levels, least_r2):
+    emulator = train(grid(a=np.linspace(0, 1, levels), b=np.linspace(0, 1, 12)).assign(y=smooth), "y", **QUICK)
+    assert emulator.output().r2 > least_r2
     new = drawn(np.random.default_rng(0), 500)
     assert np.mean((emulator.predict(new)["y"] - smooth(new)) ** 2) < 0.1 * smooth(new).var()
 

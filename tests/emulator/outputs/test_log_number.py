@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from generated_tables import drawn, grid
 from sklearn.metrics import r2_score
@@ -99,3 +100,10 @@ def test_a_count_that_never_reaches_zero_still_stays_above_it():
 def test_a_faulty_scale_is_named(log, words):
     with pytest.raises(InputError, match=words):
         train(noisy(30, 0.2).eval("y = y - 1"), "y", log=log, **QUICK)
+
+
+def test_zeros_in_a_test_table_are_not_dropped_in_silence():
+    runs = pd.DataFrame({"x": np.linspace(0, 1, 40)}).eval("y = 10 ** (5 * x)")
+    test = runs.assign(x=runs["x"] + 0.01, y=runs["y"].mask(runs.index < 3, 0))
+    emulator = train(runs, "y", ["x"], ["linear"], log={"y": True}, test=test, n_jobs=1)
+    assert any(note.caveat and "3 test rows" in note for note in emulator.notes)

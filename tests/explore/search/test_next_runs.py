@@ -20,6 +20,13 @@ def test_proposed_runs_beat_random_ones_on_a_sharp_feature():
     assert proposed < 0.9 * random
 
 
+def test_a_nearly_exact_emulator_does_not_send_every_run_to_its_extremes():
+    runs = pd.DataFrame(np.random.default_rng(0).random((150, 20))).add_prefix("x")
+    emulator = true.emulate(lambda x: pd.DataFrame({"y": x.iloc[:, :6] @ np.arange(6, 0, -1)}), runs, **QUICK)
+    predicted = emulator.predict(propose_runs(emulator, 30))["y"]
+    assert predicted.between(emulator.frame.y.min(), emulator.frame.y.max()).mean() > 0.6
+
+
 def test_a_batch_is_in_the_tables_columns_and_keeps_clear_of_failures(garden):
     batch = propose_runs(garden, 30, ranges={"doses": (4, 10), "shade": True})
     assert list(batch) == list(garden.frame) and len(batch.drop_duplicates()) == 30
