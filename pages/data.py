@@ -4,13 +4,16 @@ from functools import partial
 
 import streamlit as st
 
+from superlearner.charts.curves import runs_chart
 from superlearner.charts.runs import PANELS, scatter_figure, scatter_reading
-from superlearner.emulator import column_title, is_on_log_scale, usable_rows
+from superlearner.emulator import column_title, describe_input, is_on_log_scale, usable_rows
 from superlearner.explore.runs import output_scatter
 from superlearner.tables import describe_table
 from superlearner.ui import session, upload
 from superlearner.ui.sections import columns, opening
-from superlearner.ui.session import widget_key
+from superlearner.ui.sections.curve_grouping import curves_editor
+from superlearner.ui.sections.summaries import summary_menu
+from superlearner.ui.session import kept, widget_key
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import (
     example_button,
@@ -23,7 +26,7 @@ from superlearner.ui.widgets import (
 )
 from superlearner.workspace import Project, remembered
 
-PREVIEW_ROWS = 1000
+PREVIEW_ROWS, PREVIEW_COLUMNS = 1000, 300
 tab = session.tab()
 
 
@@ -48,19 +51,37 @@ def welcome() -> None:
 
 
 def plot_runs(project: Project) -> None:
-    recipe, frame, inputs = project.draft.data_recipe, project.table.frame, list(project.draft.columns("input"))
+    recipe, frame, inputs = project.draft.data_recipe, project.runs.frame, list(project.draft.columns("input"))
     if not recipe.outputs or not inputs:
         st.info("Choose at least one output and one input, and they will be plotted here.")
         return
     title = partial(column_title, labels=project.view.labels, units=project.view.units)
     with st.container(horizontal=True, vertical_alignment="center"):
         output = output_picker(recipe.outputs, title, label_visibility="collapsed")
-        shown = panel_pager(len(inputs), PANELS, "data")
+        if output in project.runs.curves:
+            by = st.selectbox(
+                "Colour by",
+                inputs,
+                format_func=lambda name: f"Coloured by {title(name)}",
+                label_visibility="collapsed",
+                **kept("curves-by"),
+            )
+            summary_menu([output], train=False)
+        else:
+            shown = panel_pager(len(inputs), PANELS, "data")
+    if curves := project.runs.curves.get(output):
+        used, described = usable_rows(frame, recipe, [])[0], describe_input(by, frame[by])
+        codes = described.encode(frame[by].where(frame.index.isin(used.index)), strict=False)
+        show_chart(*runs_chart(curves, output, described, codes, title), about=title(output))
+        return
     scatter = remembered(
         project.table,
         ("scatter", output, repr(recipe)),
         lambda: output_scatter(
-            usable_rows(frame, recipe, [])[0], inputs, output, is_on_log_scale(frame, recipe, output)
+            usable_rows(frame, recipe, [])[0],
+            inputs,
+            output,
+            is_on_log_scale(project.table.frame, project.runs, recipe, output),
         ),
     )
     figure = scatter_figure(scatter, list(scatter.inputs)[shown], title, title(output), height=370)
@@ -70,6 +91,7 @@ def plot_runs(project: Project) -> None:
 
 def table_view(project: Project) -> None:
     summary, *notes = remembered(project.table, "summary", lambda: describe_table(project.table))
+    notes += project.runs.notes
     st.markdown(" ".join([markdown_safe(summary), *(f":gray[{markdown_safe(note)}]" for note in notes)]))
     columns.roles_question(project)
     columns.failed_runs_notice(project)
@@ -82,8 +104,8 @@ def table_view(project: Project) -> None:
     with chart, input_errors():
         plot_runs(project)
 
-    names = ["Columns", "Preview", "Filter rows", "Limits and scales", "Reading the file"]
-    roles, preview, rows, limits, reading = st.tabs(names)
+    names = ["Columns", "Preview", "Filter rows", "Limits and scales", "Curves", "Reading the file"]
+    roles, preview, rows, limits, curves, reading = st.tabs(names)
     with roles:
         st.caption(
             "Double-click a role, label or unit to change it. Rows with the same **group** stay together in every "
@@ -91,15 +113,21 @@ def table_view(project: Project) -> None:
         )
         columns.roles_editor(project)
     with preview:
-        st.dataframe(project.table.frame.iloc[:PREVIEW_ROWS].rename(lambda row: row + 1), placeholder="")
+        st.dataframe(
+            project.table.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS].rename(lambda row: row + 1), placeholder=""
+        )
         if len(project.table.frame) > PREVIEW_ROWS:
             st.caption(f"The first {PREVIEW_ROWS:,} rows.")
+        if project.table.frame.shape[1] > PREVIEW_COLUMNS:
+            st.caption(f"The first {PREVIEW_COLUMNS:,} columns.")
     with rows:
         columns.filter_editor(project)
     with limits, input_errors():
         columns.limits_editor(project)
         columns.scales_editor(project)
         columns.check_limits(project)
+    with curves:
+        curves_editor(project)
     with reading, input_errors():
         if tab.reading:
             opening.reading_options(tab.reading, project.table)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from superlearner.charts import scores
+from superlearner.charts.curves import examples_chart, representations_table
 from superlearner.charts.runs import PANELS, scatter_figure, scatter_reading
 from superlearner.emulator import WILL_RUN, Grade, verdict
 from superlearner.explore.runs import error_scatter, wild_table
@@ -24,7 +25,7 @@ from superlearner.workspace import SITE, remembered
 heading = page_header("Scores", "Can I trust it? What carries the weight?")
 whole = require_emulator()
 with heading:
-    emulator, output = pick_explorable(whole, label_visibility="collapsed", width=300)
+    emulator, output = pick_explorable(whole, derived=False, label_visibility="collapsed", width=300)
 
 title = emulator.title(output)
 
@@ -69,6 +70,13 @@ with agreement:
     st.subheader(chart.name.capitalize(), anchor=False)
     show_chart(*chart, about=title)
 
+if output in emulator.curve_outputs:
+    st.subheader("Held-out runs", anchor=False)
+    show_chart(*remembered(emulator, ("examples", output), lambda: examples_chart(emulator, output)), about=title)
+    ways = representations_table(emulator, output)
+    st.dataframe(ways.style.format(scores.formats_of(ways)), hide_index=True, width=520)
+    st.caption("The curves are predicted in each of these ways, and blended. Those far behind were scored on one fold.")
+
 table = scores.scores_table(emulator, output)
 st.dataframe(
     table.drop(columns="Note").style.format(scores.formats_of(table)), hide_index=True, height="content", placeholder=""
@@ -85,13 +93,15 @@ if len(emulator.outputs) > 1:
     st.subheader("All outputs", anchor=False)
     show_chart(*remembered(emulator, "overview", lambda: scores.overview_chart(emulator)))
 
+has_residuals = not emulator.output(output).kind.several
+where, residuals = st.columns([3, 2], gap="medium") if emulator.shows_runs and has_residuals else [st.container()] * 2
 if emulator.shows_runs:
-    where, residuals = st.columns([3, 2], gap="medium")
     with where:
         show_errors()
-with residuals if emulator.shows_runs else st.container():
-    st.container(horizontal=True, vertical_alignment="center").subheader("Residuals", anchor=False)
-    show_chart(*scores.residuals_chart(emulator, output), about=title)
+if has_residuals:
+    with residuals:
+        st.container(horizontal=True, vertical_alignment="center").subheader("Residuals", anchor=False)
+        show_chart(*scores.residuals_chart(emulator, output), about=title)
 for note in emulator.shown_notes:
     if note not in found.caveats:
         st.caption(markdown_safe(note))

@@ -7,6 +7,7 @@ from superlearner.ui.sections.search_design import show_first_design
 from superlearner.ui.sections.search_goal import show_goal
 from superlearner.ui.sections.search_match import show_match
 from superlearner.ui.sections.search_next import show_next_runs
+from superlearner.ui.sections.summaries import require_numbers
 from superlearner.ui.session import kept
 from superlearner.ui.widgets import page_header, require_emulator
 
@@ -28,4 +29,6 @@ else:
     with match if match.open else goal:
         if emulator is None:
             st.caption("No runs yet? **What to run next** makes a first batch from ranges that you type.")
-        (show_match if match.open else show_goal)(require_emulator())
+        emulator = require_emulator()
+        require_numbers(emulator)
+        (show_match if match.open else show_goal)(emulator)

@@ -7,14 +7,16 @@ import pandas as pd
 import streamlit as st
 
 from superlearner.charts import sensitivity as charts
+from superlearner.charts.curves import sobol_along_chart
 from superlearner.explore.predictions import cut_to_the_runs
 from superlearner.explore.sensitivity.screening import morris, pawn, permutation_importance
-from superlearner.explore.sensitivity.sobol import NEGLIGIBLE, Influence, cautions, interactions, sobol
+from superlearner.explore.sensitivity.sobol import NEGLIGIBLE, Influence, cautions, interactions, sobol, sobol_along
 from superlearner.ui import session
 from superlearner.ui.sections.columns import idle_inputs_offer
 from superlearner.ui.sections.effect_map import open_map
 from superlearner.ui.sections.ranges import SHOWN_FIRST, range_column
-from superlearner.ui.session import kept
+from superlearner.ui.sections.summaries import summary_menu
+from superlearner.ui.session import kept, kept_among
 from superlearner.ui.status import result_of
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import (
@@ -23,6 +25,7 @@ from superlearner.ui.widgets import (
     pick_columns,
     pick_explorable,
     require_emulator,
+    segments,
     show_chart,
 )
 from superlearner.workspace import SITE, remembered
@@ -50,7 +53,7 @@ with controls:
     ranges = cut_to_the_runs(emulator, chosen)
 
 
-def calculate(method: Callable[..., pd.DataFrame], **options: Any) -> pd.DataFrame:
+def calculate(method: Callable[..., Any], **options: Any) -> Any:
     with st.spinner("Varying the inputs…", show_time=True):
         key = (method.__name__, output, repr(ranges), repr(options))
         return remembered(emulator, key, lambda: method(emulator, output, ranges=ranges, **options))
@@ -60,20 +63,29 @@ def show_pairs(indices: pd.DataFrame, log: list[str]) -> None:
     # A pair's share cannot exceed either input's total index.
     active = indices[~indices["verdict"].isin([Influence.NEGLIGIBLE, Influence.FIXED])]
     st.markdown("**Strongest pairs**")
-    pairs = calculate(interactions, among=list(active.nlargest(SHOWN_FIRST, "total").index), log=log)
+    pairs = calculate(
+        interactions,
+        among=list(active.nlargest(SHOWN_FIRST, "total").index),
+        log=log,
+        samples=256 if is_curve else 1024,
+    )
     st.caption(markdown_safe(charts.pairs_reading(pairs, emulator.title)))
     for position, pair in pairs[pairs["share"] >= NEGLIGIBLE / 10].head(PAIRS_SHOWN).iterrows():
         names = " × ".join(markdown_safe(emulator.title(pair[side])) for side in ("input", "partner"))
         label = f"**{pair['share']:.1%}** {names}"
-        if st.button(label, key=f"pair-{position}", help="Open their map", width="stretch", wrap=True):
+        if st.button(
+            label, key=f"pair-{position}", help="Open their map", width="stretch", wrap=True, disabled=is_curve
+        ):
             open_map(pair["input"], pair["partner"])
     download_csv(pairs, f"pairs {emulator.title(output)}")
 
 
 with results:
     with st.container(horizontal=True, vertical_alignment="center"):
-        offered = [name for name in METHODS if not (SITE.view_only and name == "Permutation")]
-        name = st.selectbox("Method", offered, label_visibility="collapsed", width=200, **kept("method"))
+        can_refit = output in emulator.explorable and not SITE.view_only
+        offered = [name for name in METHODS if can_refit or name != "Permutation"]
+        offered = offered[:1] if emulator.output(output).kind.several else offered
+        name = st.selectbox("Method", offered, label_visibility="collapsed", width=200, **kept_among("method", offered))
         method, figure_of, reading_of = METHODS[name]
         with st.popover("Sampling", icon=":material/tune:", disabled=method not in (sobol, morris)):
             space = emulator.space.restrict(ranges)
@@ -82,6 +94,9 @@ with results:
             log = pick_columns(emulator, "Draw log-uniformly", positive, "log", default=usual, width=320)
             thorough = st.toggle("More samples: narrower intervals, but slower", **kept("thorough"))
         everything = len(emulator.inputs) > FIRST_BARS and st.toggle("All inputs", **kept("all-bars"))
+        if is_curve := output in emulator.curve_outputs:
+            first = segments("Index", ["With interactions", "On its own"], "along-index") == "On its own"
+            summary_menu([output])
 
     sampling: dict[Any, dict[str, Any]] = {
         sobol: {"log": log, "samples": 2**16 if thorough else None},
@@ -92,6 +107,10 @@ with results:
         doubts.append("The parts of the ranges that lie beyond the runs are left out.")
     if doubts:
         st.markdown(f":orange[:material/warning: {markdown_safe(' '.join(doubts))}]")
+    along = calculate(sobol_along, **sampling[sobol]) if is_curve else None
+    if along:
+        show_chart(*sobol_along_chart(along, emulator.title, first), about=emulator.title(output))
+        st.markdown("**Over the whole curve**")
     chart, side = st.columns([2.9, 1]) if method is sobol else (st.container(), None)
     with chart:
         if method is permutation_importance:
@@ -99,7 +118,7 @@ with results:
             if (table := result_of(job, "Refitting without each quarter of the runs…")) is None:
                 st.stop()
         else:
-            table = calculate(method, **sampling.get(method, {}))
+            table = along.overall if along else calculate(method, **sampling.get(method, {}))
         figure = figure_of(table, emulator.title, None if everything else FIRST_BARS)
         reading = reading_of(table, output, emulator.title)
         show_chart(figure, table.reset_index(), method.__name__, reading, emulator.title(output))

@@ -9,15 +9,17 @@ from superlearner.charts.what_if import COVERS, intervals_note, scenarios_figure
 from superlearner.explore.predictions import WARNING, predict_settings
 from superlearner.explore.what_if import compare_scenarios, complete_setting, nearest_runs
 from superlearner.ui import session, upload
+from superlearner.ui.sections.forecast import show_forecast
 from superlearner.ui.sections.profiler import show_profiler
 from superlearner.ui.sections.ranges import SHOWN_FIRST, range_controls
+from superlearner.ui.sections.summaries import summary_menu
 from superlearner.ui.session import kept, widget_key
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import download_csv, input_errors, page_header, pick_columns, require_emulator, show_chart
 from superlearner.workspace import SITE
 
-FIRST_OUTPUTS = 3
-PREVIEW_ROWS = 1000
+FIRST_OUTPUTS, MOST_CURVES = 3, 4
+PREVIEW_ROWS, PREVIEW_COLUMNS = 1000, 300
 
 page_header("What if", "What happens at these settings?")
 emulator = require_emulator()
@@ -78,9 +80,10 @@ def remove(name: str) -> None:
 def show_scenarios(outputs: list[str], options: dict[str, Any]) -> None:
     st.subheader("Scenarios", anchor=False)
     comparison = compare_scenarios(emulator, view.scenarios, **options)
-    reading = scenarios_reading(comparison, outputs[0], emulator.title)
-    figure = scenarios_figure(comparison, outputs[:4], emulator.title, emulator.log_outputs)
-    show_chart(figure, comparison.reset_index(), "scenarios", reading)
+    if outputs:
+        reading = scenarios_reading(comparison, outputs[0], emulator.title)
+        figure = scenarios_figure(comparison, outputs[:4], emulator.title, emulator.log_outputs)
+        show_chart(figure, comparison.reset_index(), "scenarios", reading)
     st.dataframe(scenarios_table(emulator, comparison), column_config={"_index": st.column_config.Column(width=240)})
     st.caption(intervals_note(options["level"], options["of"]))
     with st.container(horizontal=True):
@@ -97,12 +100,16 @@ def show_table_of_settings(options: dict[str, Any]) -> None:
     doubtful = (predicted[WARNING] != "").sum()
     intervals = intervals_note(options["level"], options["of"])
     st.caption(f"{len(predicted):,} settings, {doubtful:,} of them with a warning. {intervals}")
-    st.dataframe(predicted.head(PREVIEW_ROWS), hide_index=True)
+    st.dataframe(predicted.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS], hide_index=True)
     download_csv(predicted, "predictions", "Download the predictions", type="primary")
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    outputs = choose("Outputs", emulator.outputs, FIRST_OUTPUTS)
+    chosen = choose(
+        "Outputs", [*emulator.curve_outputs, *emulator.numbers], FIRST_OUTPUTS + len(emulator.curve_outputs[:2])
+    )
+    curves = [name for name in chosen if name in emulator.curve_outputs][:MOST_CURVES]
+    outputs = [name for name in chosen if name in emulator.numbers]
     inputs = choose("Inputs", emulator.by_importance(), SHOWN_FIRST)
     with st.popover("Ranges"):
         ranges = range_controls(emulator)
@@ -111,6 +118,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         captions = ["Includes the simulator's own noise.", "Of many runs. Approximate; always used for a probability."]
         of = st.radio("Intervals cover", list(COVERS), format_func=COVERS.get, captions=captions, **kept("interval-of"))
         fit = st.toggle("Scale the rows to their curves, not to the runs", **kept("fit-curves"))
+    summary_menu(emulator.curve_outputs)
     st.button("Reset", on_click=reset, icon=":material/restart_alt:", type="tertiary")
     if view.scenarios:
         scenario_buttons()
@@ -126,7 +134,10 @@ with st.container() if (taken := st.session_state.get(widget_key("name-taken")))
         ask_about_name(taken)
 
 options: dict[str, Any] = {"ranges": ranges, "level": level, "of": of}
-show_profiler(emulator, outputs, inputs, fit, **options)
+if curves:
+    show_forecast(emulator, curves, inputs, fit, **options)
+if outputs:
+    show_profiler(emulator, outputs, inputs, fit, **options)
 if hidden := len(emulator.inputs) - len(inputs):
     st.caption(f"{hidden} more inputs are held where they were last set, or at typical values. Add them under Inputs.")
 

@@ -6,6 +6,7 @@ from .estimators.gaussian_process import GaussianProcess as GaussianProcess
 from .estimators.glm import GLMSL as GLMSL, EmpiricalMeanSL as EmpiricalMeanSL, StepwiseSL as StepwiseSL
 from .estimators.super_learner import SuperLearner as SuperLearner
 from .explore.effects import ale as ale, pdp_ice as pdp_ice
+from .explore.fans import fan as fan
 from .explore.maps import effect_map as effect_map
 from .explore.predictions import predict_settings as predict_settings
 from .explore.search.design import first_design as first_design
@@ -19,6 +20,6 @@ from .explore.sensitivity.screening import (
     pawn as pawn,
     permutation_importance as permutation_importance,
 )
-from .explore.sensitivity.sobol import interactions as interactions, sobol as sobol
+from .explore.sensitivity.sobol import interactions as interactions, sobol as sobol, sobol_along as sobol_along
 from .explore.what_if import compare_scenarios as compare_scenarios, nearest_runs as nearest_runs, what_if as what_if
 from .tables import read_table as read_table

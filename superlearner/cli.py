@@ -106,6 +106,16 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     add("--output", dest="outputs", action="append", required=True, metavar="Y", help="repeat for several")
     add("--input", dest="inputs", action="extend", nargs="+", metavar="X", help="needed if any could be a result")
     add("--save", required=True, metavar="FILE")
+    add("--axis", metavar="COLUMN", help="what a long table's curves run along, if it is not evident")
+    add("--no-axis", action="store_true", help="take each row for a run, though the table seems to hold curves")
+    add(
+        "--curve",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("NAME", "FIRST", "LAST"),
+        help="a curve of these columns",
+    )
     add("--preset", help="recommended (the default), quick or pgsit")
     add("--candidate", dest="candidates", action="extend", nargs="+", metavar="KEY", help=listed_by)
     add("--meta", help=listed_by)
@@ -200,12 +210,14 @@ def _dashboard(arguments: argparse.Namespace) -> None:
 
 
 def _inspect(arguments: argparse.Namespace) -> None:
-    from superlearner.tables import describe_table, find_failures, propose_roles
+    from superlearner.tables import as_runs, describe_table, evident_axis, find_failures, propose_roles
 
     table = _read(arguments.table, arguments)
-    roles = propose_roles(table.frame, table.paired_outputs)
-    print(*describe_table(table), sep="\n")
-    for failure in find_failures(table.frame, roles.loc[roles["role"] == "output", "column"]):
+    runs = as_runs(table.frame, [], evident_axis(table.frame), marked=table.paired_outputs, unasked=True)
+    roles = propose_roles(runs.frame, runs.marked, runs.results)
+    roles.loc[roles["column"].isin(runs.curves), "kind"] = "curve"
+    print(*describe_table(table), *runs.notes, sep="\n")
+    for failure in find_failures(runs.frame, roles.loc[roles["role"] == "output", "column"]):
         print(f"In {counted(failure.rows.sum(), 'row')} {failure.evidence}. Training leaves such failed runs out.")
     if roles["ask"].any():
         print("Those marked ? could be inputs or results, so training needs --input.")
@@ -215,7 +227,7 @@ def _inspect(arguments: argparse.Namespace) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> None:
-    from superlearner.emulator import Recipe, is_emulator, train_by, verdict
+    from superlearner.emulator import Recipe, is_emulator, train_by, verdict, with_evident_axis
 
     target = Path(arguments.save)
     if not target.parent.is_dir() or target.is_dir():
@@ -224,9 +236,11 @@ def _train(arguments: argparse.Namespace) -> None:
         raise InputError(f"Saving to '{target}' would overwrite another kind of file. Try a name like runs.emulator.")
     recipe = {name: value for name, value in vars(arguments).items() if name in vars(Recipe()) and value is not None}
     recipe["log"] = dict.fromkeys(arguments.log_output, True) | dict.fromkeys(arguments.linear_output, False)
+    table = _read(arguments.table, arguments)
+    chosen = Recipe(**recipe, curves={name: ends for name, *ends in arguments.curve})
     emulator = train_by(
-        _read(arguments.table, arguments),
-        Recipe(**recipe),
+        table,
+        chosen if arguments.no_axis else with_evident_axis(table.frame, chosen),
         test=arguments.test and _read([arguments.test], arguments),
         source=_source(arguments.table, arguments),
         n_jobs=arguments.jobs,

@@ -29,6 +29,11 @@ def _suited(*offers: tuple[Choice, bool]) -> tuple[Choice, ...]:
 
 def _recommended(shape: Shape) -> Preset:
     """Gaussian processes lead on small tables, networks on large ones, and trees where the output has steps."""
+    if shape.is_curve:
+        # The rotated process can swing between the levels of a grid, where no fold of a curve would catch it.
+        rotated = shape.rows < 400 and not shape.on_levels
+        choices = _suited((Choice("gp_light"), True), (Choice("gp_rotated", {"effort": 0.7}), rotated))
+        return Preset(choices, "convex", 5 if shape.rows < 400 else 3 if shape.rows < 2000 else 2)
     rows, small, huge = shape.rows, shape.rows < 1000, shape.rows >= 100_000
     from_logs: dict[str, Value] = {"warps": "log", "effort": 0.8}
     choices = _suited(

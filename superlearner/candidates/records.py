@@ -24,6 +24,7 @@ class Shape:
     loss: Loss = SQUARED_ERROR
     positive: bool = False
     on_levels: bool = False  # whether some input was run at a few values, and can be set between them
+    is_curve: bool = False  # every candidate is then fitted to each of dozens of numbers
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Axes and words for inputs of any kind, shared by the charts that explore an emulator."""
 
+import math
 import textwrap
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from superlearner.charts.style import GREY, plotly_safe
+from superlearner.charts.style import GREY, PALETTE, plotly_safe
 from superlearner.emulator import Input, Space
 from superlearner.wording import digits_to_show, joined, number
 
@@ -51,6 +52,40 @@ def panel_axes(position: int) -> dict[str, str]:
 def panel_layout(position: int, across: dict[str, Any], up: dict[str, Any]) -> dict[str, Any]:
     x, y = panel_axes(position).values()
     return {f"xaxis{x[1:]}": across | {"anchor": y}, f"yaxis{y[1:]}": up | {"anchor": x}}
+
+
+class Panel(NamedTuple):
+    heading: str  # raw text
+    across: dict[str, Any]
+    up: dict[str, Any]
+    is_chosen: bool = False
+
+
+def small_panels(panels: Sequence[Panel], columns: int, row_height: int, shared: bool) -> dict[str, Any]:
+    """A whole figure's layout. Panels on a `shared` scale have ticks in the first column only."""
+    columns = min(columns, len(panels))
+    rows = math.ceil(len(panels) / columns)
+    gap = (0.07 if shared else 0.24) / columns
+    width = (1 - gap * (columns - 1)) / columns
+    layout: dict[str, Any] = {"shapes": [], "annotations": [], "height": rows * row_height, "showlegend": False}
+    small = {"tickfont": {"size": 11}, "nticks": 4, "tickangle": 0, "automargin": False, "fixedrange": True}
+    on_paper = {"xref": "paper", "yref": "paper"}
+    for position, panel in enumerate(panels):
+        row, column = divmod(position, columns)
+        left, top = column * (width + gap), 1 - (row + 22 / row_height) / rows
+        across, up = [left, min(left + width, 1)], [1 - (row + 1 - 22 / row_height) / rows, top]
+        ticks = {"showticklabels": not (shared and column), "automargin": not column}
+        layout |= panel_layout(
+            position, panel.across | small | {"domain": across}, panel.up | small | ticks | {"domain": up}
+        )
+        name = shortened(panel.heading, 29)
+        if panel.is_chosen:
+            name = f"<b>{name}</b>"
+            frame = {"x0": across[0], "x1": across[1], "y0": up[0], "y1": up[1], "type": "rect"}
+            layout["shapes"].append(frame | on_paper | {"line": {"color": PALETTE[1], "width": 1.5}})
+        heading = {"text": name, "x": left, "y": top, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+        layout["annotations"].append(heading | on_paper | {"font": {"size": 13}, "borderpad": 0})
+    return layout | {"margin": {"l": 36, "r": 10, "t": 0, "b": 0}}
 
 
 def value_text(each: Input, code: float) -> str:

@@ -1,6 +1,5 @@
 """PDP, ICE and ALE panels."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -10,16 +9,14 @@ import numpy as np
 import plotly.graph_objects as go
 
 from superlearner.charts import axes
-from superlearner.charts.axes import Span, Titles, padded, shortened, translucent, value_text, wrapped
+from superlearner.charts.axes import Span, Titles, padded, translucent, value_text, wrapped
+from superlearner.charts.lines import Lines, Trace, band
 from superlearner.charts.style import GREY, PALETTE, new_figure, plotly_safe
 from superlearner.explore.doubt import LEVEL
 from superlearner.explore.effects import Curves, Effect
 from superlearner.wording import joined, number
 
 TRACE_COLOUR, MEAN_COLOUR = PALETTE[:2]
-# Viridis without its ends, which vanish on a dark or a light page.
-LOW_TO_HIGH = ["#6a3d9a", "#4a5fb0", "#2f86a6", "#21a585", "#5ec962", "#b5cf2b", "#f0b400"]
-Trace = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -69,37 +66,19 @@ def panels_figure(
     chosen: str | None = None,
 ) -> go.Figure:
     """A small panel for each effect, with that of the input `chosen` picked out."""
-    columns = min(columns, len(effects))
-    rows = math.ceil(len(effects) / columns)
-    gap = (0.07 if look.y_span else 0.24) / columns
-    width = (1 - gap * (columns - 1)) / columns
-    layout: dict[str, Any] = {"shapes": [], "annotations": []}
-    traces = []
+    panels, traces, shading = [], [], []
     for position, effect in enumerate(effects):
-        row, column = divmod(position, columns)
-        left, top = column * (width + gap), 1 - (row + 22 / row_height) / rows
-        across, up = [left, min(left + width, 1)], [1 - (row + 1 - 22 / row_height) / rows, top]
-        small = {"tickfont": {"size": 11}, "nticks": 4, "tickangle": 0, "automargin": False, "fixedrange": True}
-        x_axis = _x_axis(effect, "", max(4, 20 // len(effect.grid))) | small | {"domain": across}
+        x_axis = _x_axis(effect, "", max(4, 20 // len(effect.grid)))
         x_axis["showticklabels"] = not effect.input.levels or len(effect.grid) <= 6
         y_span = look.y_span or shared_span([effect], look)
-        y_axis = _y_axis(effect, y_span) | small | {"domain": up}
-        y_axis |= {"showticklabels": not (look.y_span and column), "automargin": not column}
-        layout |= axes.panel_layout(position, x_axis, y_axis)
-        x, y = axes.panel_axes(position).values()
-        layout["shapes"] += _shading(effect, x, y)
-        name = shortened(title(effect.input.name), 29)
-        on_paper = {"xref": "paper", "yref": "paper"}
-        if effect.input.name == chosen:
-            name = f"<b>{name}</b>"
-            frame = {"x0": across[0], "x1": across[1], "y0": up[0], "y1": up[1], "type": "rect"}
-            layout["shapes"].append(frame | on_paper | {"line": {"color": MEAN_COLOUR, "width": 1.5}})
-        heading = {"text": name, "x": left, "y": top, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
-        layout["annotations"].append(heading | on_paper | {"font": {"size": 13}, "borderpad": 0})
+        panels.append(
+            axes.Panel(title(effect.input.name), x_axis, _y_axis(effect, y_span), effect.input.name == chosen)
+        )
+        shading += _shading(effect, *axes.panel_axes(position).values())
         drawn = _panel(effect, look, title, large=False) + _span_marks(effect, y_span)
         traces += [trace | axes.panel_axes(position) for trace in drawn]
-    margin = {"l": 36, "r": 10, "t": 0, "b": 0}
-    return new_figure(height=rows * row_height, margin=margin, showlegend=False, **layout).add_traces(traces)
+    layout = axes.small_panels(panels, columns, row_height, shared=bool(look.y_span))
+    return new_figure(**layout | {"shapes": shading + layout["shapes"]}).add_traces(traces)
 
 
 def panels_heading(effect: Effect, title: Titles = str) -> dict[str, Any]:
@@ -224,7 +203,7 @@ def _panel(effect: Effect, look: Look, title: Titles, large: bool) -> list[Trace
             traces += [_band(effect, 5, 95), _band(effect, 25, 75)]
         if look.error and look.pdp and effect.error is not None:
             name = f"Emulator's error ({LEVEL:.0%})"
-            traces.append(_between(effect, effect.error[0], effect.error[1], name, translucent(MEAN_COLOUR, 0.35)))
+            traces.append(band(effect.grid, effect.error[0], effect.error[1], name, translucent(MEAN_COLOUR, 0.35)))
         for (label, curve), colour in zip(effect.members.items(), cycle(PALETTE[2:])):
             traces.append(_line(effect, curve, label, {"color": colour, "width": 2, "dash": "dash"}))
         if not look.pdp:
@@ -254,45 +233,13 @@ def _marks(x: np.ndarray, y: np.ndarray, name: str, marker: dict[str, Any]) -> T
 
 def _band(curves: Curves, low: int, high: int) -> Trace:
     bottom, top = curves.percentiles([low, high])
-    return _between(curves, bottom, top, f"Middle {high - low}%", translucent(TRACE_COLOUR, 0.14 if low < 25 else 0.22))
-
-
-def _between(curves: Curves, bottom: np.ndarray, top: np.ndarray, name: str, colour: str) -> Trace:
-    outline = {"x": np.r_[curves.grid, curves.grid[::-1]], "y": np.r_[bottom, top[::-1]], "mode": "none"}
-    return outline | {"fill": "toself", "fillcolor": colour, "name": name, "hoverinfo": "skip"}
+    return band(
+        curves.grid, bottom, top, f"Middle {high - low}%", translucent(TRACE_COLOUR, 0.14 if low < 25 else 0.22)
+    )
 
 
 def _ice(curves: Curves, colour_by: str | None, title: Titles, large: bool) -> list[Trace]:
-    count = len(curves.ice)
-    opacity = float(np.clip((3.6 if large else 1.4) / np.sqrt(count), 0.03, 0.85))
+    lines = Lines(curves.grid, curves.ice, 3.6 if large else 1.4)
     if colour_by is None or colour_by == curves.input.name:
-        return [_bundle(curves, np.arange(count), translucent(TRACE_COLOUR, opacity))]
-
-    by, codes = curves.space[colour_by], curves.rows[:, curves.space.index(colour_by)]
-    opacity = min(2 * opacity, 0.9)
-    if by.levels or by.fixed:
-        traces = []
-        for code, colour in zip(np.unique(codes), cycle([PALETTE[0], *PALETTE[2:]])):
-            name = f"{shortened(title(by.name), 20)}: {shortened(value_text(by, code), 20)}"
-            key = {"x": [None], "y": [None], "mode": "lines", "line": {"color": colour, "width": 3}, "name": name}
-            bundle = _bundle(curves, np.flatnonzero(codes == code), translucent(colour, opacity))
-            traces += [bundle | {"legendgroup": str(code)}, key | {"legendgroup": str(code)}]
-        return traces
-    shade = np.rint(by.position(codes).clip(0, 1) * (len(LOW_TO_HIGH) - 1)).astype(int)
-    traces = [
-        _bundle(curves, np.flatnonzero(shade == each), translucent(LOW_TO_HIGH[each], opacity))
-        for each in np.unique(shade)
-    ]
-    bar = {"title": {"text": shortened(title(by.name), 45), "side": "right"}, "thickness": 10, "outlinewidth": 0}
-    bar |= {"tickvals": [0, 1], "ticktext": [value_text(by, by.low), value_text(by, by.high)]}
-    scale = {"colorscale": LOW_TO_HIGH, "cmin": 0, "cmax": 1, "color": [0], "colorbar": bar}
-    return [*traces, _marks(np.array([np.nan]), np.array([np.nan]), "", scale)] if large else traces
-
-
-def _bundle(curves: Curves, rows: np.ndarray, colour: str) -> Trace:
-    """Many lines as one trace with gaps. The dashboard recognises it by `meta`, and paints it on a canvas."""
-    x = np.tile(np.append(curves.grid, np.nan), len(rows))
-    y = np.column_stack([curves.ice[rows], np.full(len(rows), np.nan)]).ravel()
-    line = {"color": colour, "width": 1 if len(curves.ice) > 100 else 1.5}
-    quiet = {"hoverinfo": "skip", "showlegend": False}
-    return {"x": x, "y": y, "mode": "lines", "line": line, "meta": {"bundle": rows.tolist()}} | quiet
+        return lines.plain()
+    return lines.coloured(curves.space[colour_by], curves.rows[:, curves.space.index(colour_by)], title, keyed=large)

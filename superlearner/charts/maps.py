@@ -1,5 +1,7 @@
 """Two-input maps, as contours or a surface."""
 
+from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,13 @@ from superlearner.charts.axes import (
     input_axis,
     shortened,
     showing,
+    translucent,
     value_text,
     wrapped,
 )
-from superlearner.charts.style import GREY, new_figure
+from superlearner.charts.style import GREY, PALETTE, new_figure
 from superlearner.explore.maps import EffectMap
-from superlearner.wording import number
+from superlearner.wording import joined, number
 
 THRESHOLD_COLOUR, FAILING_COLOUR, FAILING_VEIL = "#ff5a36", "#e8a0b8", "rgba(232,160,184,0.85)"
 VEIL = 0.85  # the opacity of the grey beyond the runs. Less is lost among the map's own colours
@@ -89,6 +92,37 @@ def map_figure(
     return figure.update_layout(xaxis_showgrid=False, yaxis_showgrid=False, shapes=shaded).add_traces(traces)
 
 
+def winner_figure(effect: EffectMap, labels: Sequence[str], title: Titles = str, height: int = 440) -> go.Figure:
+    """Which label is likeliest where. Its colour pales as it becomes less sure."""
+    x_axis = input_axis(effect.across, effect.across_grid, wrapped(title(effect.across.name), 50, 1))
+    y_axis = input_axis(effect.up, effect.up_grid, wrapped(title(effect.up.name), 50, 1))
+    shaded = beyond_runs(effect.covered[0], effect.across_grid, "x", "y", VEIL)
+    shaded += beyond_runs(effect.covered[1], effect.up_grid, "y", "x", VEIL) + _failing_cells(effect)
+    plain = {"showgrid": False}
+    figure = new_figure(height=height, xaxis=x_axis | plain, yaxis=y_axis | plain, shapes=shaded, showlegend=True)
+    winner, chance = effect.z.argmax(axis=2), effect.z.max(axis=2)
+    for position, (label, colour) in enumerate(zip(labels, cycle(PALETTE))):
+        name, z = shortened(label, 20), np.where(winner == position, chance, np.nan)
+        if not np.isnan(z).all():
+            scale = {"colorscale": [translucent(colour, 0.25), colour], "zmin": 1 / len(labels), "zmax": 1}
+            hover = {"hovertemplate": f"{name}: %{{z:.0%}}<extra></extra>", "hoverongaps": False}
+            figure.add_heatmap(x=effect.across_grid, y=effect.up_grid, z=z, showscale=False, **scale, **hover)
+            key = {"color": colour, "size": 14, "symbol": "square"}
+            figure.add_scatter(x=[None], y=[None], mode="markers", marker=key, name=name)
+    return figure
+
+
+def winner_reading(effect: EffectMap, labels: Sequence[str]) -> str:
+    shares = np.bincount(effect.within_runs().z.argmax(axis=2).ravel(), minlength=len(labels))
+    parts = [f"{labels[each]} on {shares[each] / shares.sum():.0%}" for each in np.argsort(-shares) if shares[each]]
+    return f"The likeliest label is {joined(parts)} of the map. Paler is less sure.{_shading_note(effect)}"
+
+
+def _shading_note(effect: EffectMap) -> str:
+    shaded = "" if effect.within_runs().z.shape == effect.z.shape else " The grey part lies beyond the runs."
+    return f"{shaded} {FAILING_NOTE}" if (effect.failing > 0.5).any() else shaded
+
+
 def _surface(effect: EffectMap, coloured: dict[str, Any], axes: dict[str, Any], level: float | None) -> go.Figure:
     """The parts beyond the runs, and where runs fail, are surfaces of their own in one colour."""
     scene: dict[str, Any] = {name: _flat_title(axis) for name, axis in axes.items()}
@@ -146,9 +180,7 @@ def _edges(grid: np.ndarray) -> np.ndarray:
 
 
 def map_reading(effect: EffectMap, title: Titles = str, threshold: float | None = None) -> str:
-    shaded = "" if effect.within_runs().z.shape == effect.z.shape else " The grey part lies beyond the runs."
-    shaded += f" {FAILING_NOTE}" if (effect.failing > 0.5).any() else ""
-    effect = effect.within_runs()
+    shaded, effect = _shading_note(effect), effect.within_runs()
     row, column = np.unravel_index(effect.z.argmax(), effect.z.shape)
     reading = (
         f"{title(effect.output)} runs from {number(effect.z.min())} to {number(effect.z.max())}, highest where "

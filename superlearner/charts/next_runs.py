@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from superlearner.charts.axes import Titles, error_bars, input_axis, tick_codes, translucent, wrapped
 from superlearner.charts.style import GREY, GUIDE, PALETTE, new_figure, plotly_safe
 from superlearner.emulator import Space
+from superlearner.explore.runs import sample_rows
 from superlearner.explore.search.learning import LearningCurve
 from superlearner.explore.search.new_runs import RunCheck
 from superlearner.wording import counted, number
@@ -73,7 +74,8 @@ def batch_reading(count: int, aim: Mapping[str, Any], title: Titles = str) -> st
 
 
 def check_figure(check: RunCheck, output: str, title: Titles = str) -> go.Figure:
-    points = check.points[check.points.output == output].head(MAX_DOTS)
+    points = check.points[check.points.output == output]
+    points = points.iloc[sample_rows(len(points), MAX_DOTS)]
     figure = new_figure(
         height=340,
         xaxis_title=plotly_safe(f"Result of the new run: {title(output)}"),

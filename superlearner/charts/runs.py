@@ -23,7 +23,7 @@ def scatter_figure(scatter: Scatter, names: list[str], title: Titles, y_title: s
     layout: dict[str, Any] = {}
     traces = []
     # Points at a few levels would hide each other, so they are spread out a little.
-    y = scatter.y + (random.uniform(-0.08, 0.08, len(scatter.y)) if scatter.yes_no else 0)
+    y = scatter.y + (random.uniform(-0.08, 0.08, len(scatter.y)) if scatter.yes_no or scatter.labels else 0)
     for panel, name in enumerate(names):
         row, column = divmod(panel, columns)
         described, x, top = scatter.inputs[name], scatter.x[name], 1 - row * (1 + gap) / rows
@@ -38,14 +38,23 @@ def scatter_figure(scatter: Scatter, names: list[str], title: Titles, y_title: s
         up = small | {"domain": [max(0.0, top - (1 + gap) / rows + gap), top], "showticklabels": column == 0}
         up |= {"matches": "y" if panel else None, "tickvals": [0, 1] if scatter.yes_no else None}
         up |= scale_over((y.min(), y.max()), scatter.log)
+        if scatter.labels:
+            up |= {
+                "tickvals": list(range(len(scatter.labels))),
+                "ticktext": [shortened(each, 8) for each in scatter.labels],
+            }
         layout |= panel_layout(panel, across, up)
         axes = panel_axes(panel) | {"type": "scatter"}
         if len(few) > 1:
             spread = random.uniform(-0.15, 0.15, len(x))
             x = x * np.exp(spread * np.diff(np.log(few)).min()) if described.log else x + spread * np.diff(few).min()
-        hover = "skip" if few or scatter.yes_no else "x+y"  # a spread-out point is not at its true value
+        hover = (
+            "skip" if few or scatter.yes_no or scatter.labels else "x+y"
+        )  # a spread-out point is not at its true value
         marker = {"color": PALETTE[0], "size": 5 if len(x) < 300 else 4, "opacity": 0.45}
         traces.append({"x": x, "y": y, "mode": "markers", "marker": marker, "hoverinfo": hover, **axes})
+        if scatter.labels:  # they have no average
+            continue
         centres, means = scatter.trends[name]
         trend = {"line": {"color": PALETTE[1], "width": 2.5}, "marker": {"size": 9}, "hoverinfo": "x+y"}
         traces.append({"x": centres, "y": means, "mode": "markers" if described.levels else "lines", **trend, **axes})
@@ -60,6 +69,8 @@ def scatter_figure(scatter: Scatter, names: list[str], title: Titles, y_title: s
 
 
 def scatter_reading(scatter: Scatter, title: Titles, y_title: str) -> str:
+    if scatter.labels:
+        return f"Each run lies at its label of {y_title}.{sample_note(len(scatter.y), scatter.rows)}"
     clear = [title(name) for name in scatter.clear]
     found = f"changes most clearly with {joined(clear, 3)}" if clear else "shows no clear trend with any one input"
     return f"{y_title} {found}. Orange is the average.{sample_note(len(scatter.y), scatter.rows)}"

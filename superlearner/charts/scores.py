@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from superlearner.charts.axes import error_bars, output_axis, padded, scale_over, shortened
+from superlearner.charts.axes import error_bars, output_axis, padded, scale_over, shortened, translucent
+from superlearner.charts.curves import error_chart
 from superlearner.charts.leaderboard import board_table, error_text, leaderboard_figure, share_column
 from superlearner.charts.runs import sample_note
 from superlearner.charts.style import GUIDE, PALETTE, Chart, new_figure
 from superlearner.emulator import CHECK_NAMES, ENSEMBLE, Emulator, Grade, YesNo, verdict
-from superlearner.explore.runs import calibration_table, held_out_table, sample_rows
+from superlearner.explore.runs import calibration_table, confusion_table, held_out_table, sample_rows
 from superlearner.wording import joined, number, r2_text
 
 POINTS, HEIGHT = 2000, 370
@@ -29,6 +30,7 @@ _HEADINGS = {
     "log_loss": "Log loss",
     "brier": "Brier score",
     "auc": "AUC",
+    "accuracy": "Accuracy",
     "weight": "Weight",
     "importance": "Permutation importance",
     "seconds": "Fit time (s)",
@@ -60,7 +62,7 @@ def _headed(scores: pd.DataFrame) -> pd.DataFrame:
 def formats_of(table: pd.DataFrame) -> dict[str, Callable[[float], str]]:
     """How to write each column of numbers in a table of scores. They stay numbers, so that they sort as such."""
     formats: dict[str, Callable[[float], str]] = dict.fromkeys(["RMSE", "MAE", "Log loss", "Brier score"], number)
-    formats |= dict.fromkeys(["R²", _HEADINGS["r2_at_runs"], "AUC"], r2_text)
+    formats |= dict.fromkeys(["R²", _HEADINGS["r2_at_runs"], "AUC", "Accuracy"], r2_text)
     return {name: formats.get(name, partial(number, digits=2)) for name in table.select_dtypes("number")}
 
 
@@ -85,6 +87,10 @@ def _weights_reading(scores: pd.DataFrame) -> str:
 
 def agreement_chart(emulator: Emulator, output: str, most_points: int = POINTS) -> Chart:
     """Out-of-fold predictions against what happened, in the way that suits the kind of output."""
+    if output in emulator.curve_outputs:
+        return error_chart(emulator, output)
+    if emulator.output(output).by_label:
+        return _confusion_chart(confusion_table(emulator, output))
     if isinstance(emulator.output(output).kind, YesNo):
         table = calibration_table(emulator, output)
         gap = np.average(abs(table["observed"] - table["predicted"]), weights=table["runs"])
@@ -101,6 +107,27 @@ def agreement_chart(emulator: Emulator, output: str, most_points: int = POINTS) 
         within = f"a factor of {number(np.exp(np.log(runs['observed'] / runs['predicted']).abs().quantile(0.9)), 3)}"
     reading = f"Each run is predicted without its own fold. Nine in ten are within {within}."
     return Chart(figure, runs, "predicted against observed", reading + sample_note(most_points, len(runs)))
+
+
+def _confusion_chart(counts: pd.DataFrame) -> Chart:
+    shares, places = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy(), list(range(len(counts)))
+    names = {"tickvals": places, "ticktext": [shortened(label, 14) for label in counts.index], "showgrid": False}
+    across, up = names | {"title": "Likeliest, out of fold"}, names | {"title": "Observed", "autorange": "reversed"}
+    figure = new_figure(height=HEIGHT, margin={"l": 56, "r": 10, "t": 6, "b": 46}, xaxis=across, yaxis=up)
+    cells = {"colorscale": [translucent(PALETTE[0], 0.04), translucent(PALETTE[0], 0.75)], "zmin": 0, "zmax": 1}
+    figure.add_heatmap(
+        z=shares, showscale=False, hovertemplate="%{z:.0%} of that row<extra></extra>", xgap=2, ygap=2, **cells
+    )
+    rows, columns = np.nonzero(counts.to_numpy())
+    figure.add_scatter(
+        x=columns, y=rows, text=counts.to_numpy()[rows, columns].astype(str), mode="text", hoverinfo="skip"
+    )
+    wrong = counts.to_numpy() * (1 - np.eye(len(counts)))
+    reading = f"The likeliest label was right in {1 - wrong.sum() / counts.to_numpy().sum():.0%} of the runs."
+    if wrong.any():
+        came, called = counts.index[list(np.unravel_index(wrong.argmax(), wrong.shape))]
+        reading += f" The commonest mistake is to take {came} for {called}."
+    return Chart(figure, counts.reset_index(allow_duplicates=True), "confusion", reading)
 
 
 def residuals_chart(emulator: Emulator, output: str) -> Chart:

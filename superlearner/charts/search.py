@@ -57,7 +57,7 @@ def settings_figure(
     names = pd.Series([f"Setting {position + 1}" for position in range(len(found))])
     for panel, output in enumerate(outputs, 1):
         _add_dots(figure, found, found[output], names, {"error_x": output}, panel)
-        _mark_goal(partial(figure.add_vline, row=1, col=panel), goal, output)
+        _mark_goal(partial(figure.add_vline, row=1, col=panel), goal, output, "x", log)
         heading = wrapped(title(output), 90 // len(outputs))
         figure.update_xaxes(_scale(found, output, log), title=heading, zeroline=False, col=panel)
     return figure.update_yaxes(type="category", categoryarray=names[::-1], automargin=True)
@@ -77,8 +77,8 @@ def front_figure(found: pd.DataFrame, goal: Goal, title: Titles = str, log: Sequ
     line = {"color": translucent(PALETTE[0], 0.5), "width": 2}
     figure.add_scatter(x=found[across], y=found[up], mode="lines", line=line, showlegend=False, hoverinfo="skip")
     _add_dots(figure, found, found[across], found[up], {"error_x": across, "error_y": up})
-    _mark_goal(figure.add_vline, goal, across)
-    _mark_goal(figure.add_hline, goal, up, "start")
+    _mark_goal(figure.add_vline, goal, across, "x", log)
+    _mark_goal(figure.add_hline, goal, up, "y", log)
     return figure.update_layout(xaxis=_scale(found, across, log), yaxis=_scale(found, up, log))
 
 
@@ -117,11 +117,12 @@ def _error_bars(found: pd.DataFrame, name: str, colour: str) -> dict[str, Any] |
     return error_bars(found[name], found[lower], found[upper], color=translucent(colour, 0.7), thickness=2, width=4)
 
 
-def _mark_goal(add_line: Callable[..., object], goal: Goal, name: str, side: str = "end") -> None:
+def _mark_goal(add_line: Callable[..., object], goal: Goal, name: str, axis: str, log: Sequence[str]) -> None:
     marks = [(end, "limit") for end in goal.require.get(name, ()) if end is not None and np.isfinite(end)]
     marks += [(aim.target, "target") for aim in goal.aims if aim.name == name and aim.direction == "target"]
-    for value, text in marks:
-        add_line(value, line=GUIDE, label={"text": text, "textposition": side, "textangle": 0, "yanchor": "bottom"})
+    for value, text in (mark for mark in marks if mark[0] > 0 or name not in log):
+        words = {"text": text, axis: math.log10(value) if name in log else value}  # Plotly places words by exponent
+        add_line(value, line=GUIDE, annotation=words, annotation_position="top" if axis == "x" else "top right")
 
 
 def _value(value: Any) -> str:

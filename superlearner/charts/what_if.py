@@ -57,7 +57,7 @@ def profile_figure(profile: Profile, row_height: int = 130, spans: Mapping[str, 
     traces, cells = [], []
     for row, response in enumerate(profile.responses):
         axis = str(row + 1) if row else ""
-        low, high = _row_span(np.hstack(response.curves), (spans or {}).get(response.output), response.log)
+        low, high = steady_span(np.hstack(response.curves), (spans or {}).get(response.output), response.log)
         inset = 6 / row_height / rows
         bottom, top = 1 - (row + 1) / rows + inset, 1 - row / rows - inset
         cells += [f"M{left + 0.02},{bottom:.4f}H{left + 0.98}V{top:.4f}H{left + 0.02}Z" for left in range(len(places))]
@@ -168,12 +168,12 @@ def scenarios_reading(comparison: pd.DataFrame, output: str, title: Titles = str
 def scenarios_table(emulator: Emulator, comparison: pd.DataFrame) -> pd.DataFrame:
     """Raw text, a column for each scenario: outputs with their intervals, then inputs, those that differ first."""
     rows = []
-    for output in emulator.outputs:
+    for output in emulator.numbers:
         triples = comparison[prediction_columns(output)].to_numpy()
         rows.append(["{} ({})".format(*estimate_text(*triple)) for triple in triples])
     inputs = sorted(emulator.space, key=lambda each: comparison[each.name].nunique() == 1)
     rows += [[str(value) if each.levels else number(value, 7) for value in comparison[each.name]] for each in inputs]
-    labels = [emulator.title(name) for name in [*emulator.outputs, *(each.name for each in inputs)]]
+    labels = [emulator.title(name) for name in [*emulator.numbers, *(each.name for each in inputs)]]
     if comparison[WARNING].any():
         rows, labels = [*rows, list(comparison[WARNING])], [*labels, "Warning"]
     return pd.DataFrame(rows, index=labels, columns=list(comparison.index))
@@ -188,10 +188,10 @@ def _failing(sweeps: list[Sweep], places: list[np.ndarray]) -> list[Span]:
     return [span for sweep, place in zip(sweeps, places, strict=True) for span in stretches(place, sweep.failing)]
 
 
-def _row_span(curves: np.ndarray, usual: Span | None, log: bool = False) -> Span:
+def steady_span(curves: np.ndarray, usual: Span | None, log: bool = False) -> Span:
     """The usual span, widened in coarse steps to take in the curves, so that the axis seldom moves in a drag."""
     if log:
-        low, high = _row_span(np.log(curves), usual and (math.log(usual[0]), math.log(usual[1])))
+        low, high = steady_span(np.log(curves), usual and (math.log(usual[0]), math.log(usual[1])))
         return math.exp(low), math.exp(high)
     if usual is None:
         return padded(curves.min(), curves.max())

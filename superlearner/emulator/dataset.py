@@ -11,17 +11,19 @@ from superlearner.emulator.blind_spots import blind_spots, levelled_inputs
 from superlearner.emulator.grouping.groups import Groups, output_groups, splittable, table_groups
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.outputs import kind_of
+from superlearner.emulator.outputs.base import Kind
+from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.outputs.log_number import LogNumber, has_proportional_errors
 from superlearner.emulator.outputs.number import Number, is_wide
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.space import Input, Space
-from superlearner.emulator.usable import MIN_ROWS, NOTABLE_SHARE, failed_settings, usable_rows
+from superlearner.emulator.usable import MIN_ROWS, NOTABLE_SHARE, failed_settings, runs_of, usable_rows
 from superlearner.emulator.wild import wild_runs
 from superlearner.emulator.will_run import will_run_rows
 from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
-from superlearner.tables import column_kind, default_inputs, failed_runs, require_columns, setting_ids
+from superlearner.tables import Runs, column_kind, default_inputs, failed_runs, require_columns, setting_ids
 from superlearner.wording import counted, listed
 
 MAX_LEVELS = 200
@@ -30,6 +32,7 @@ MAX_LEVELS = 200
 @dataclass(frozen=True, eq=False)
 class Dataset:
     recipe: Recipe  # with its inputs named
+    runs: Runs
     space: Space
     settings: np.ndarray  # the distinct settings, coded
     features: np.ndarray  # the same, as candidates see them
@@ -43,18 +46,20 @@ class Dataset:
         return replace(rows.shape(self.features.shape[1]), on_levels=on_levels)
 
 
-def prepare(frame: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for_scores: bool = True) -> Dataset:
+def prepare(table: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for_scores: bool = True) -> Dataset:
     """`marked` are the columns that the file marks as results. Unless it is `for_scores`, no groups are looked for."""
     recipe.check()
-    recipe = replace(recipe, inputs=_checked_inputs(frame, recipe, marked))
+    runs = runs_of(table, recipe, marked)
+    frame, marked, recipe = runs.frame, runs.marked, replace(recipe, inputs=_checked_inputs(runs, recipe))
     if len(frame) < MIN_ROWS:
-        raise InputError(f"The table has {len(frame)} rows. Training needs at least {MIN_ROWS}.")
-    notes = []
+        count = counted(len(frame), "row" if frame is table else "run")
+        raise InputError(f"The table has {count}. Training needs at least {MIN_ROWS}.")
+    notes = [note for note in runs.notes if note.output in (None, *recipe.outputs)]
     if results := [name for name in marked if name in (recipe.inputs or ())]:
         text = f"The file marks {listed(results)} as a result. If it is not known before a run, the score flatters."
         notes.append(Note(text, Topic.INPUTS, caveat=True))
     used, weight = usable_rows(frame, recipe, notes)
-    kinds = [kind_of(name, used[name], recipe.limits.get(name), recipe.log.get(name, False)) for name in recipe.outputs]
+    kinds = [_first_kind(runs, used[name], recipe) for name in recipe.outputs]
     space = Space(tuple(describe_input(name, used[name]) for name in recipe.inputs or ()))
     if all(each.fixed for each in space):
         raise InputError(f"No input varies: {', '.join(space.names)}. Choose inputs that change from run to run.")
@@ -68,36 +73,67 @@ def prepare(frame: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for
     places, outputs, splits, wild = place(space, settings), {}, {}, {}
     for kind in kinds:
         rows = OutputRows(kind, used.index.to_numpy(), ids, kind.encode(used[kind.name]), weight, shared.ids)
-        rows = _on_its_scale(_with_values(rows, notes), places, recipe)
+        rows = _with_values(rows, notes)
+        rows = rows if kind.name in runs.curves else _on_its_scale(rows, places, recipe)
         if for_scores and (is_wild := _wild(rows, places, recipe)).any():
             rows, wild[kind.name] = rows.subset(~is_wild), rows.subset(is_wild)
         groups = replace(shared, ids=rows.group)
         if for_scores:
-            y = rows.kind.scaled(rows.observed)
+            y = rows.kind.gist(rows.kind.scaled(rows.observed))
             groups = output_groups(groups, used.loc[rows.rows], space, settings, rows.setting_ids, y)
         outputs[kind.name], splits[kind.name] = _to_split(rows, groups, recipe)
+    outputs, wild = (
+        {name: _with_curves(rows, runs, recipe) for name, rows in each.items()} for each in (outputs, wild)
+    )
     will_run = None
     if for_scores:
         worked = ~used.index.isin(failed) & used[list(recipe.outputs)].notna().any(axis=1).to_numpy()
         both = (used.index[worked], ids[worked]), (failed, failed_ids)
         will_run = will_run_rows(frame, space, settings, *both, recipe.seed)
     features = space.features(settings)
-    return Dataset(recipe, space, settings, features, outputs, notes + _by_output(splits), wild, will_run)
+    return Dataset(recipe, runs, space, settings, features, outputs, notes + _by_output(splits), wild, will_run)
 
 
-def is_on_log_scale(frame: pd.DataFrame, recipe: Recipe, output: str) -> bool:
+def is_on_log_scale(table: pd.DataFrame, runs: Runs, recipe: Recipe, output: str) -> bool:
     """As `prepare` decides it, which is spared for the many outputs that cannot be."""
     if output in recipe.log:
         return recipe.log[output]
-    values = pd.to_numeric(usable_rows(frame, recipe, [])[0][output], errors="coerce").dropna().to_numpy(dtype=float)
-    if not (recipe.inputs and len(values) and is_wide(values)):
+    values = pd.to_numeric(usable_rows(runs.frame, recipe, [])[0][output], errors="coerce").dropna()
+    if output in runs.curves or not (recipe.inputs and len(values) and is_wide(values.to_numpy(dtype=float))):
         return False
-    return prepare(frame, recipe, for_scores=False).outputs[output].kind.log
+    return prepare(table, recipe, for_scores=False).outputs[output].kind.log
+
+
+def _first_kind(runs: Runs, values: pd.Series, recipe: Recipe) -> Kind:
+    """A curve is a number, its gist, until its rows have been chosen and grouped."""
+    name = str(values.name)
+    if name in runs.curves:
+        if recipe.log.get(name):
+            raise InputError(f"'{name}' is a curve, whose logarithm is tried in any case. Leave it out of `log`.")
+        return Number(name)
+    limits = recipe.limits.get(name)
+    if (summary := runs.summaries.get(name)) and summary.is_a_place and limits is None:
+        limits = tuple(runs.curves[summary.curve].axis.values[[0, -1]].tolist())
+        return Number(name, limits)
+    return kind_of(name, values, limits, recipe.log.get(name, False))
+
+
+def _with_curves(rows: OutputRows, runs: Runs, recipe: Recipe) -> OutputRows:
+    if not (curves := runs.curves.get(rows.kind.name)):
+        return rows
+    own = replace(curves, values=curves.values[rows.rows])
+    return replace(
+        rows, kind=Curve.of_runs(rows.kind.name, own, recipe.limits.get(rows.kind.name)), observed=own.values
+    )
 
 
 def _on_its_scale(rows: OutputRows, places: np.ndarray, recipe: Recipe) -> OutputRows:
     name = rows.kind.name
-    if name in recipe.log or not has_proportional_errors(places, rows.setting_ids, rows.observed):
+    if (
+        name in recipe.log
+        or type(rows.kind) is not Number
+        or not has_proportional_errors(places, rows.setting_ids, rows.observed)
+    ):
         return rows
     return replace(rows, kind=LogNumber.of(name, rows.observed, recipe.limits.get(name)))
 
@@ -143,10 +179,15 @@ def _by_output(notes: dict[str, Note | None]) -> list[Note]:
     ]
 
 
-def _checked_inputs(frame: pd.DataFrame, recipe: Recipe, marked: Sequence[str]) -> tuple[str, ...]:
-    special = [name for name in (recipe.group, recipe.weight) if name is not None]
-    require_columns(frame, [*recipe.outputs, *(recipe.inputs or ()), *special, *recipe.keep])
-    inputs = default_inputs(frame, recipe.outputs, special, marked) if recipe.inputs is None else recipe.inputs
+def _checked_inputs(runs: Runs, recipe: Recipe) -> tuple[str, ...]:
+    frame, special = runs.frame, [name for name in (recipe.group, recipe.weight) if name is not None]
+    if recipe.axis and not runs.curves:
+        raise InputError(f"No output changes along '{recipe.axis}', so there are no curves. Check `axis`.")
+    require_columns(frame, [*recipe.outputs, *(recipe.inputs or ()), *special, *recipe.keep.keys() - {recipe.axis}])
+    others = [*special, *runs.results]
+    inputs = default_inputs(frame, recipe.outputs, others, runs.marked) if recipe.inputs is None else recipe.inputs
+    if results := [name for name in inputs if name in runs.results]:
+        raise InputError(f"'{results[0]}' is a curve, or sums one up, so it cannot be an input. Leave it out.")
     if both := [name for name in inputs if name in recipe.outputs]:
         raise InputError(f"'{both[0]}' is both an input and an output. Choose one role for it.")
     if not inputs:

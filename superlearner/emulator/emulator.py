@@ -13,6 +13,9 @@ import pandas as pd
 from superlearner.emulator import file
 from superlearner.emulator.blind_spots import levelled_inputs
 from superlearner.emulator.neighbourhood import MAX_REFERENCE_RUNS, Neighbourhood, emphasis_of
+from superlearner.emulator.outputs.curve import Curve
+from superlearner.emulator.outputs.labels import Labels
+from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.space import Space
 from superlearner.emulator.trained import TrainedOutput
@@ -22,7 +25,7 @@ from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
 from superlearner.storage import save_file
 from superlearner.tables import Table
-from superlearner.wording import quoted, r2_text
+from superlearner.wording import listed, quoted, r2_text
 
 Settings: TypeAlias = pd.DataFrame | Table | Mapping[str, Any]
 Covers: TypeAlias = Literal["run", "mean"]
@@ -33,7 +36,7 @@ TELLING_R2 = 0.05
 class Emulator:
     """A fast stand-in for a simulator. `train` makes one, and `load` opens a saved one."""
 
-    frame: pd.DataFrame  # the whole training table
+    frame: pd.DataFrame  # the whole training table, with a row for each run. A curve is one column, of its gist
     recipe: Recipe
     space: Space
     trained: dict[str, TrainedOutput]
@@ -44,6 +47,7 @@ class Emulator:
     name: str = ""
     test_frame: pd.DataFrame | None = None
     source: dict[str, Any] = field(default_factory=dict)  # the `read_table` arguments that gave the table, if known
+    unfolded: pd.DataFrame | None = None  # the table as it was given, if it has curves
     will_run: TrainedOutput | None = None  # the chance that a run gives a result, where enough runs did not
     will_run_scores: pd.DataFrame | None = None
     # How it is shown. None of these changes a prediction.
@@ -65,25 +69,73 @@ class Emulator:
     def outputs(self) -> list[str]:
         return list(self.trained)
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """The table as it was given."""
+        return self.frame if self.unfolded is None else self.unfolded
+
+    @property
+    def numbers(self) -> list[str]:
+        """What can be asked about as one number: each such output, and the chance of each of several labels."""
+        return list(self._numbers)
+
+    @property
+    def curve_outputs(self) -> list[str]:
+        return [name for name, each in self.trained.items() if isinstance(each.kind, Curve)]
+
     def predict(self, frame: Settings) -> pd.DataFrame:
-        """A row for each setting, and a column for each output. A yes/no output gives a probability.
+        """A row for each setting, and a column for each output.
+
+        A yes/no output gives a probability, and one of several labels gives the likeliest. A curve gives a column for
+        each point; or, if the settings have a column for its axis, its value there.
 
         frame: a table with a column for each input, or a dict with a value or a list for each.
         """
-        coded, index = self.encode(frame)
-        return pd.DataFrame({name: each.predict(coded) for name, each in self.trained.items()}, index)
+        settings = _as_frame(frame)
+        coded = self.encode(settings)[0]
+        columns: dict[str, np.ndarray] = {}
+        for trained in self.trained.values():
+            columns |= trained.kind.columns(trained.predict(coded), settings)
+        return pd.DataFrame(columns, settings.index)
 
     def interval(
         self, frame: Settings, level: float = 0.9, of: Covers | None = None
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Lower and upper bounds, each shaped like the result of `predict`.
+        """Lower and upper bounds, each shaped like the result of `predict`, but with a column for each of several labels.
 
         of: "run" (the default) for one new run, or "mean" for the mean of many. A probability's is always the mean.
         """
-        coded, index = self.encode(frame)
-        bounds = {name: each.interval(coded, level, of) for name, each in self.trained.items()}
-        lower, upper = (pd.DataFrame({name: pair[end] for name, pair in bounds.items()}, index) for end in (0, 1))
+        settings = _as_frame(frame)
+        coded = self.encode(settings)[0]
+        lower: dict[str, np.ndarray] = {}
+        upper: dict[str, np.ndarray] = {}
+        for trained in (each for output in self.trained.values() for each in output.by_label.values() or [output]):
+            below, above = trained.interval(coded, level, of)
+            lower, upper = lower | trained.kind.columns(below, settings), upper | trained.kind.columns(above, settings)
+        return pd.DataFrame(lower, settings.index), pd.DataFrame(upper, settings.index)
+
+    def curves(self, frame: Settings, output: str | None = None) -> pd.DataFrame:
+        """A row for each setting, whose columns are the values of the curve's axis. By default, of the first curve."""
+        (coded, index), (trained, kind) = self.encode(frame), self.curve(output)
+        return pd.DataFrame(trained.predict(coded), index, kind.axis.index())
+
+    def bands(
+        self, frame: Settings, output: str | None = None, level: float = 0.9, of: Covers | None = None
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Lower and upper bounds at each point, shaped like the result of `curves`. See `interval`."""
+        (coded, index), (trained, kind) = self.encode(frame), self.curve(output)
+        lower, upper = (pd.DataFrame(each, index, kind.axis.index()) for each in trained.interval(coded, level, of))
         return lower, upper
+
+    def probabilities(self, frame: Settings, output: str | None = None) -> pd.DataFrame:
+        """A row for each setting, and a column for each of an output's labels. Each row sums to one."""
+        labelled = [name for name, each in self.trained.items() if isinstance(each.kind, Labels | YesNo)]
+        (coded, index), trained = self.encode(frame), self.output(output or next(iter(labelled), None))
+        if not isinstance(trained.kind, Labels | YesNo):
+            raise InputError(f"'{trained.name}' has no labels, and so no probabilities. Use `predict`.")
+        chances = trained.predict(coded)
+        chances = chances if trained.kind.several else np.column_stack([1 - chances, chances])
+        return pd.DataFrame(chances, index, list(trained.kind.labels or (False, True)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .emulator file, which holds the whole table too."""
@@ -93,9 +145,44 @@ class Emulator:
         """By default, the first."""
         if self.will_run and name == self.will_run.name:
             return self.will_run
-        if name is not None and name not in self.trained:
-            raise InputError(f"'{name}' is not an output. The outputs are: {', '.join(self.trained)}.")
-        return self.trained[self.outputs[0] if name is None else name]
+        known = self.trained | self._numbers
+        if name is not None and name not in known:
+            raise InputError(f"'{name}' is not an output. The outputs are: {', '.join(known)}.")
+        return known[self.outputs[0] if name is None else name]
+
+    def number(self, name: str | None = None) -> TrainedOutput:
+        """An output that is one number; by default, the first."""
+        trained = self.output(next(iter(self._numbers), None) if name is None else name)
+        if trained.by_label:
+            raise InputError(f"'{trained.name}' has several labels. Ask about one of {listed(trained.by_label, 20)}.")
+        if trained.kind.several:
+            raise InputError(
+                f"'{trained.name}' is a curve, and this needs one number. Train with a summary of it among the "
+                f"outputs, such as 'peak of {trained.name}', and ask about that."
+            )
+        return trained
+
+    def refittable(self, name: str | None = None) -> TrainedOutput:
+        """A number that was trained on its own."""
+        if (trained := self.number(name)).name not in self.explorable:
+            raise InputError(f"'{trained.name}' follows from another output, and cannot be fitted again on its own.")
+        return trained
+
+    def curve(self, name: str | None = None) -> tuple[TrainedOutput, Curve]:
+        """An output that is a curve, and its kind; by default, the first."""
+        trained = self.output(next(iter(self.curve_outputs), None) if name is None else name)
+        if not isinstance(trained.kind, Curve):
+            raise InputError(
+                f"'{trained.name}' is not a curve. The curves are: {listed(self.curve_outputs) or 'none'}."
+            )
+        return trained, trained.kind
+
+    @property
+    def _numbers(self) -> dict[str, TrainedOutput]:
+        found: dict[str, TrainedOutput] = {}
+        for name, each in self.trained.items():
+            found |= each.by_label if each.kind.several else {name: each}
+        return found
 
     @property
     def log_outputs(self) -> list[str]:
@@ -124,6 +211,7 @@ class Emulator:
             self,
             frame=self.frame.assign(**{name: outcomes}),
             recipe=Recipe((name,), tuple(self.inputs), seed=self.recipe.seed, keep={name: (0, 1)}),
+            unfolded=None,
             trained={name: self.will_run},
             scores=self.will_run_scores,
             checks=self.checks.iloc[:0],
@@ -140,7 +228,8 @@ class Emulator:
     def title(self, column: str) -> str:
         """A column's readable label, with its unit, or with what it is the probability of."""
         title = column_title(column, self.labels, self.units)
-        return self.trained[column].kind.title(title) if column in self.trained else title
+        known = self.trained | self._numbers
+        return known[column].kind.title(title) if column in known else title
 
     def by_importance(self, outputs: Sequence[str] | None = None) -> list[str]:
         """The inputs, those that matter most to `outputs` (by default, all) first."""
@@ -149,14 +238,7 @@ class Emulator:
 
     def encode(self, given: Settings) -> tuple[np.ndarray, pd.Index]:
         """Coded settings, and their index. Only an input that had gaps in training may have any."""
-        if isinstance(given, Mapping):
-            lengths = {len(value) for value in given.values() if np.ndim(value)}
-            if len(lengths) > 1:
-                raise InputError("The inputs have lists of different lengths. Give each one value, or one per setting.")
-            given = pd.DataFrame(given, None if lengths else [0])
-        frame = given.frame if isinstance(given, Table) else given
-        if not isinstance(frame, pd.DataFrame):
-            raise InputError(f"The settings are a {type(frame).__name__}. Pass a DataFrame with a column per input.")
+        frame = _as_frame(given)
         coded = self.space.encode(frame.rename(columns=str))
         for column in np.flatnonzero(np.isnan(coded).any(axis=0)):
             if not np.isnan(self.output().settings[:, column]).any():
@@ -209,6 +291,18 @@ class Emulator:
         failed = np.unique(failed_settings(self.frame, self.recipe, self.space)[1], axis=0)
         emphasis = emphasis_of(np.max([each.importance for each in self.trained.values()], axis=0))
         return Neighbourhood(self.space, self.without_gaps(self.output().settings[ids]), rows, groups, failed, emphasis)
+
+
+def _as_frame(given: Settings) -> pd.DataFrame:
+    if isinstance(given, Mapping):
+        lengths = {len(value) for value in given.values() if np.ndim(value)}
+        if len(lengths) > 1:
+            raise InputError("The inputs have lists of different lengths. Give each one value, or one per setting.")
+        return pd.DataFrame(given, None if lengths else [0])
+    frame = given.frame if isinstance(given, Table) else given
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"The settings are a {type(frame).__name__}. Pass a DataFrame with a column per input.")
+    return frame
 
 
 def load(source: str | os.PathLike[str] | IO[bytes]) -> Emulator:

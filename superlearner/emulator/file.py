@@ -3,6 +3,7 @@
 import json
 import os
 import zipfile
+from collections.abc import Callable
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -15,9 +16,11 @@ import pyarrow.parquet as pq
 from superlearner.candidates import Choice
 from superlearner.emulator.migrations import MIGRATIONS
 from superlearner.emulator.outputs import KINDS
+from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.space import Input, Space
 from superlearner.emulator.trained import Record, TrainedOutput
+from superlearner.emulator.uncertainty import ErrorModel
 from superlearner.errors import InputError
 from superlearner.notes import Note
 from superlearner.predictors import pack, rebuild, require, require_indices, require_shape
@@ -27,11 +30,14 @@ if TYPE_CHECKING:
     from superlearner.emulator.emulator import Emulator
 
 FORMAT, VERSION = "superlearner-emulator", 2
+GAP = 1e300  # stands where a curve has no value, since every stored number is finite
 _PLAIN_FIELDS = {"versions": dict, "name": str, "labels": dict, "units": dict, "source": dict, "scenarios": dict}
 
 
 def to_archive(emulator: "Emulator") -> Archive:
     arrays = {"table.parquet": frame_to_array(emulator.frame), "settings": emulator.output().settings}
+    if emulator.unfolded is not None:
+        arrays["unfolded.parquet"] = frame_to_array(emulator.unfolded)
     if emulator.test_frame is not None:
         arrays["test.parquet"] = frame_to_array(emulator.test_frame)
     manifest = {
@@ -101,16 +107,24 @@ def frame_from_array(content: np.ndarray) -> pd.DataFrame:
 
 def _pack_output(trained: TrainedOutput, folder: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     learned = {each.name: getattr(trained, each.name) for each in fields(Record)}
-    record, parts = pack(replace(Record(**learned), error_model=trained.errors), folder)
+    record = _with_observed(Record(**learned), lambda observed: np.nan_to_num(observed, nan=GAP))
+    if not trained.kind.several and isinstance(trained.errors, ErrorModel):
+        record = replace(record, error_model=trained.errors)
+    packed, parts = pack(record, folder)
     described, kind_parts = pack(trained.kind, f"{folder}kind/")
     arrays |= parts | kind_parts
     return {
         "kind": next(name for name, kind in KINDS.items() if kind is type(trained.kind)),
         "described": described,
-        "record": record,
+        "record": packed,
         "candidates": [choice.to_dict() for choice in trained.choices],
         "meta": trained.meta.to_dict() if isinstance(trained.meta, Choice) else trained.meta,
     }
+
+
+def _with_observed(record: Record, change: Callable[[np.ndarray], np.ndarray]) -> Record:
+    wild = record.wild and replace(record.wild, observed=change(record.wild.observed))
+    return replace(record, observed=change(record.observed), wild=wild)
 
 
 def _pack_scores(scores: pd.DataFrame) -> dict[str, list[Any]]:
@@ -143,6 +157,7 @@ def _unpack(archive: Archive) -> dict[str, Any]:
         "checks": _unpack_scores(manifest["checks"]),
         "notes": [Note(**each) for each in manifest["notes"]],
         "test_frame": frame_from_array(arrays["test.parquet"]) if "test.parquet" in arrays else None,
+        "unfolded": frame_from_array(arrays["unfolded.parquet"]) if "unfolded.parquet" in arrays else None,
         "ranges": space.stored_ranges(manifest["ranges"]),
     }
 
@@ -161,18 +176,28 @@ def _unpack_output(
 ) -> TrainedOutput:
     kind = rebuild(stored["described"], KINDS[stored["kind"]], arrays)
     record = rebuild(stored["record"], Record, arrays)
-    for array in (record.rows, record.setting_ids, record.groups, record.observed, record.held_out):
+    record = _with_observed(record, lambda observed: np.where(observed == GAP, np.nan, observed))
+    kind.check()
+    for array in (record.rows, record.setting_ids, record.groups):
         require_shape(array, len(record.rows) or 1)
+    points = [len(kind.axis)] if isinstance(kind, Curve) else []
+    require_shape(record.observed, len(record.rows), *points)
+    require_shape(record.held_out, *kind.scaled(record.observed).shape)
     require_indices(record.rows, 0, table_rows)
     require_indices(record.groups, 0, table_rows)
     require_indices(record.setting_ids, 0, len(settings))
-    require(len(record.ensembles) == len(kind.targets(record.observed)) and len(kind.limits) == 2, "a part is missing")
+    require(
+        len(record.ensembles) == kind.ensembles_needed() and bool(points) == bool(record.bands), "a part is missing"
+    )
     for ensemble in record.ensembles:
         ensemble.check(sum(space.widths()))
     if record.wild:
         require_indices(record.wild.rows, 0, table_rows)
-        for array in vars(record.wild).values():
-            require_shape(array, len(record.wild.rows) or 1)
+        require_shape(record.wild.rows, len(record.wild.rows) or 1)
+        for array in (record.wild.observed, record.wild.predicted):
+            require_shape(array, len(record.wild.rows), *points)
+    if record.bands:
+        record.bands.check(space, *points)
     if record.error_model:
         record.error_model.check(space)
     choices = tuple(Choice.stored(**each) for each in stored["candidates"])

@@ -44,6 +44,8 @@ class Recipe:
     trial_share: float = 1.0
     test_share: float = 0.0
     nested: bool = False
+    axis: str | None = None
+    curves: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         tidied = {
@@ -57,6 +59,8 @@ class Recipe:
             "group": None if self.group is None else str(self.group),
             "weight": None if self.weight is None else str(self.weight),
             "limits": {str(name): _limits(name, pair) for name, pair in (self.limits or {}).items()},
+            "axis": None if self.axis is None or self.axis is False else str(self.axis),
+            "curves": {str(name): _ends(name, columns) for name, columns in (self.curves or {}).items()},
             "log": _scales(self.log or {}),
             "keep": {str(name): _kept(name, values) for name, values in (self.keep or {}).items()},
         }
@@ -73,6 +77,8 @@ class Recipe:
             raise InputError(f"trial_share is {self.trial_share}. It must be above 0 and at most 1.")
         if not 0 <= self.test_share <= 0.9:
             raise InputError(f"test_share is {self.test_share}. It must be from 0 to 0.9.")
+        if self.axis in (*self.outputs, *(self.inputs or ())):
+            raise InputError(f"'{self.axis}' is the curves' axis, so it is no input or output. Choose one role for it.")
         if strays := self.limits.keys() - set(self.outputs):
             raise InputError(f"Limits are given for {listed(strays)}, which is not an output.")
         if strays := self.log.keys() - set(self.outputs):
@@ -137,6 +143,12 @@ def _scales(given: Any) -> dict[str, bool]:
     if not isinstance(given, Mapping) or not all(isinstance(each, bool | np.bool_) for each in given.values()):
         raise InputError("`log` must give True or False for each output that it names, as in log={'y': False}.")
     return {str(name): bool(log) for name, log in given.items()}
+
+
+def _ends(name: str, columns: Any) -> tuple[str, ...]:
+    if len(ends := _names(columns)) != 2:
+        raise InputError(f"Give the curve '{name}' its first and last column, as in curves={{'flow': ('q1', 'q50')}}.")
+    return ends
 
 
 def _names(names: Any) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from superlearner.candidates import Shape
 from superlearner.emulator.outputs.base import Kind
+from superlearner.emulator.outputs.curve import Curve
 from superlearner.ensemble.between import Between
 from superlearner.ensemble.fits import Problem
 from superlearner.ensemble.folds import assign_folds, take_share
@@ -32,6 +33,8 @@ class OutputRows:
         return self.weight if self.say is None else self.say * (1 if self.weight is None else self.weight)
 
     def shape(self, features: int) -> Shape:
+        if isinstance(self.kind, Curve):
+            return Shape(len(np.unique(self.setting_ids)), features, is_curve=True)
         return self.problems()[0].shape(features)
 
     def folds(self, count: int, seed: int) -> np.ndarray:

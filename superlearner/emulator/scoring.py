@@ -1,5 +1,6 @@
 """An emulator's two tables of scores. Each score is its kind's own, on decoded predictions."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
 from typing import Any
@@ -13,7 +14,7 @@ from superlearner.emulator.recipe import ENSEMBLE
 from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.survey import Survey
 from superlearner.emulator.trained import TrainedOutput
-from superlearner.emulator.usable import failures, without_failures
+from superlearner.emulator.usable import failures, has_value, observed_in, runs_of, without_failures
 from superlearner.ensemble.meta import meta_learner
 from superlearner.ensemble.scores import standard_errors
 from superlearner.ensemble.stacking import Plan, Stack
@@ -24,7 +25,7 @@ from superlearner.wording import counted
 
 SCORE_COLUMNS = ["output", "candidate", "r2", "rmse", "mae", "weight", "importance", "r2_sd", "rmse_sd", "r2_se"]
 SCORE_COLUMNS += ["rmse_se", "log_loss", "brier", "auc", "seconds", "folds", "groups", "status", "label", "note"]
-SCORE_COLUMNS += ["r2_at_runs"]
+SCORE_COLUMNS += ["r2_at_runs", "accuracy"]
 CHECK_COLUMNS = ["output", "check", "rows", "r2", "r2_se", "rmse", "rmse_se", "mae", "log_loss", "brier", "auc"]
 
 LABELS_ALONE = 0.5  # the share of the variance that a label must explain for a score within its labels to be given
@@ -40,15 +41,24 @@ class Check(StrEnum):
     WITH_WILD = "with wild runs"
 
 
-def cross_validated(rows: OutputRows, held_out: np.ndarray, plan: Plan, stacks: list[Stack]) -> list[Row]:
-    """The ensemble's row, then each candidate's. `stacks` are those of the output's targets."""
+def cross_validated(
+    rows: OutputRows,
+    held_out: np.ndarray,
+    plan: Plan,
+    stacks: list[Stack],
+    decode: Callable[[list[np.ndarray]], np.ndarray],
+    says: np.ndarray,
+) -> list[Row]:
+    """The ensemble's row, then each candidate's. `stacks` are those of the output's targets, and `says` are how much
+    each counts in a candidate's weight. A candidate's standing is that on the target that counts most."""
     kind, fold, candidates = rows.kind, plan.problem.fold, []
     for entries in zip(*(stack.entries for stack in stacks), strict=True):
-        least_finished = min((entry.summary() for entry in entries), key=lambda summary: summary["folds"])
-        shares = pd.DataFrame([stack.shares[entries[0].choice.name] for stack in stacks]).mean().to_dict()
-        row = least_finished | shares | {"seconds": sum(entry.seconds for entry in entries)}
+        shares = pd.DataFrame([stack.shares[entries[0].choice.name] for stack in stacks]).T @ (says / says.sum())
+        summaries = [entry.summary() for entry, say in zip(entries, says, strict=True) if say == says.max()]
+        row = min(summaries, key=lambda summary: summary["folds"]) | shares.to_dict()
+        row["seconds"] = sum(entry.seconds for entry in entries)
         if (done := fold < row["folds"]).any():
-            predicted = kind.decode([entry.predictions()[done] for entry in entries])
+            predicted = decode([entry.predictions() for entry in entries])[done]
             row |= kind.scores(rows.observed[done], predicted, rows.subset(done).score_weight, fold[done])
         candidates.append(row)
     note = meta_learner(plan.meta).label
@@ -68,23 +78,22 @@ def with_unseen_error(scores: list[Row], trained: TrainedOutput, stacks: list[St
     apart = max(0.0, survey.error_apart(trained.centres) - scores[0]["rmse"] ** 2)
     # A grid's runs lie further out than the settings between them, and so overstate what there is to explain.
     spread = min(np.var(trained.kind.scaled(trained.observed)), np.var(survey.explored_means) + scores[0]["rmse"] ** 2)
+    return [raised(row, added + apart, spread) for row, added in zip(scores, between, strict=True)]
 
-    def raised(row: Row, added: float) -> Row:
-        if "rmse" not in row or not added > 0:
-            return row
-        rmse, r2 = np.hypot(row["rmse"], added**0.5), row["r2"] - added / max(spread, 1e-6 * added)
-        mae = np.hypot(row["mae"], (2 * added / np.pi) ** 0.5)  # as for normal errors
-        return row | {"r2_at_runs": row["r2"], "r2": r2, "rmse": rmse, "mae": mae}
 
-    return [raised(row, added + apart) for row, added in zip(scores, between, strict=True)]
+def raised(row: Row, added: float, spread: float) -> Row:
+    """With so much `added` to its mean squared error. `spread` is the variance that there is to explain."""
+    if "rmse" not in row or not added > 0:
+        return row
+    rmse, r2 = np.hypot(row["rmse"], added**0.5), row["r2"] - added / max(spread, 1e-6 * added)
+    mae = np.hypot(row["mae"], (2 * added / np.pi) ** 0.5)  # as for normal errors
+    return row | {"r2_at_runs": row["r2"], "r2": r2, "rmse": rmse, "mae": mae}
 
 
 def with_wild_runs(trained: TrainedOutput) -> Row:
     assert trained.wild
-    observed, predicted = (
-        np.r_[trained.observed, trained.wild.observed],
-        np.r_[trained.held_out, trained.wild.predicted],
-    )
+    observed = np.concatenate([trained.observed, trained.wild.observed])
+    predicted = np.concatenate([trained.held_out, trained.wild.predicted])
     each = np.arange(len(observed))
     return _check_row(Check.WITH_WILD, OutputRows(trained.kind, each, each, observed, None, each), predicted)
 
@@ -93,12 +102,12 @@ def held_out_checks(data: Dataset, holdouts: list[tuple[Check, np.ndarray, Train
     """Each holdout is a check, the rows that it left out, and what was trained on the others."""
     predictions: dict[tuple[str, Check], np.ndarray] = {}
     for check, held, trained in holdouts:
-        predicted = predictions.setdefault((trained.name, check), np.full(len(held), np.nan))
         coded = data.settings[data.outputs[trained.name].setting_ids[held]]
-        predicted[held] = trained.kind.unscaled(trained.centres(coded))  # as the rows' own kind would decode them
+        found = trained.kind.unscaled(trained.centres(coded))  # as the rows' own kind would decode them
+        predictions.setdefault((trained.name, check), np.full((len(held), *found.shape[1:]), np.nan))[held] = found
     checks = []
     for (name, check), predicted in predictions.items():
-        held = ~np.isnan(predicted)
+        held = ~np.isnan(predicted.reshape(len(predicted), -1)[:, 0])
         checks.append(_check_row(check, data.outputs[name].subset(held), predicted[held]))
     return checks
 
@@ -107,7 +116,7 @@ def within_labels(data: Dataset, rows: OutputRows, trained: TrainedOutput) -> li
     """Where each run has a row for each label, as melted results do, telling the labels apart is no skill."""
     for each, codes in zip(data.space, data.settings[rows.setting_ids].T, strict=True):
         in_each_run = pd.Series(codes).groupby(rows.group).nunique().median() if each.levels else 0
-        if in_each_run < 2 or rows.say is not None or trained.kind.loss.stratified:
+        if in_each_run < 2 or rows.say is not None or trained.kind.loss.stratified or trained.kind.several:
             continue
         both = np.array([trained.kind.scaled(rows.observed), trained.kind.centres(trained.held_out)])
         by_label = pd.Series(both[0]).groupby(np.nan_to_num(codes, nan=-1))
@@ -124,15 +133,16 @@ class SecondTable:
     """The rows of a test table that the training table's filter and failed value leave."""
 
     def __init__(self, frame: pd.DataFrame, data: Dataset) -> None:
-        recipe = data.recipe
+        recipe, runs = data.recipe, runs_of(frame, data.recipe)
+        frame = runs.frame
         require_columns(frame, [*recipe.outputs, *data.space.names], "The test table")
         keep = {name: values for name, values in recipe.keep.items() if name in frame}
         usable = without_failures(frame, failures(frame, recipe))[rows_within(frame, keep)]
         usable = usable.dropna(subset=list(recipe.outputs), how="all")
         self._coded = data.space.encode(usable)
-        self._observed = {name: rows.kind.encode(usable[name]) for name, rows in data.outputs.items()}
+        self._observed = {name: observed_in(runs, usable, rows.kind) for name, rows in data.outputs.items()}
         for name, observed in self._observed.items():
-            if (count := np.isfinite(observed).sum()) < 2:
+            if (count := has_value(observed).sum()) < 2:
                 raise InputError(f"The test table has {count} values of '{name}'. It needs at least two.")
         self.notes = []
         if left_out := len(frame) - len(usable):
@@ -148,7 +158,7 @@ class SecondTable:
 
     def check(self, trained: TrainedOutput) -> Row:
         observed, ids = self._observed[trained.name], setting_ids(self._coded)
-        rows = OutputRows(trained.kind, np.arange(len(ids)), ids, observed, None, ids).subset(np.isfinite(observed))
+        rows = OutputRows(trained.kind, np.arange(len(ids)), ids, observed, None, ids).subset(has_value(observed))
         return _check_row(Check.TEST_TABLE, rows, trained.predict(self._coded[rows.rows]))
 
 
@@ -159,7 +169,10 @@ def count_repeats(new: np.ndarray, old: np.ndarray) -> int:
 
 
 def _standard_errors(rows: OutputRows, predicted: np.ndarray) -> dict[str, float]:
-    return standard_errors(rows.kind.scaled(rows.observed), rows.kind.centres(predicted), rows.score_weight, rows.group)
+    truth, centres, each = rows.kind.compared(rows.observed, predicted)
+    return standard_errors(
+        truth, centres, None if rows.score_weight is None else rows.score_weight[each], rows.group[each]
+    )
 
 
 def _check_row(check: Check, rows: OutputRows, predicted: np.ndarray) -> Row:

@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from superlearner.candidates import Choice
+from superlearner.emulator.curves.bands import Bands
 from superlearner.emulator.outputs.base import Kind
+from superlearner.emulator.outputs.labels import Labels, OneLabel
 from superlearner.emulator.space import Space
 from superlearner.emulator.survey import survey
-from superlearner.emulator.uncertainty import ErrorModel, fit_error_model
+from superlearner.emulator.uncertainty import ErrorModel, Uncertainty, fit_error_model
 from superlearner.emulator.wild import WildRuns
 from superlearner.ensemble.ensemble import Ensemble
 from superlearner.ensemble.meta import Meta
@@ -32,6 +34,7 @@ class Record:
     instability: float  # the variance of a prediction under a change of training rows, by the jackknife over folds
     error_model: ErrorModel | None  # None until one is needed
     wild: WildRuns | None = field(default=None, kw_only=True)
+    bands: Bands | None = field(default=None, kw_only=True)  # a curve's, in place of an error model
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +50,11 @@ class TrainedOutput(Record):
         return self.kind.name
 
     def predict(self, coded: np.ndarray) -> np.ndarray:
+        """A number for each setting; or, for a curve or several labels, a row."""
+        if not len(coded):
+            return self.held_out[:0]
         features = self.space.features(coded)
-        return self.kind.decode([each.predict(features) for each in self.ensembles]) if len(coded) else np.empty(0)
+        return self.kind.decode([each.predict(features) for each in self.ensembles])
 
     def centres(self, coded: np.ndarray) -> np.ndarray:
         """Predictions on the scale on which errors are measured."""
@@ -62,6 +68,16 @@ class TrainedOutput(Record):
         features, grid = self.space.features(coded), np.asarray(grid, dtype=float)
         return self.kind.decode([each.sweep(features, sum(widths[:column]), grid) for each in self.ensembles])
 
+    @cached_property
+    def by_label(self) -> dict[str, "TrainedOutput"]:
+        """For an output of several labels, the chance of each as an output of its own, by that one's name."""
+        found = {}
+        for position, label in enumerate(self.kind.labels if isinstance(self.kind, Labels) else ()):
+            kind = OneLabel(f"{self.name}: {label}", position=position)
+            observed, held_out = (self.observed == position) * 1.0, self.held_out[:, position]
+            found[kind.name] = replace(self, kind=kind, observed=observed, held_out=held_out)
+        return found
+
     @property
     def members(self) -> dict[str, "TrainedOutput"]:
         """By label, each candidate that all the ensembles use, predicting alone."""
@@ -74,7 +90,7 @@ class TrainedOutput(Record):
     @property
     def noisy(self) -> bool:
         """Whether one run differs enough from the mean for the two to be worth telling apart."""
-        return self.kind.covers("run") == "mean" or self.errors.noisy
+        return self.kind.covers("run") == "mean" or self.errors.seen.noisy
 
     @property
     def reachable_r2(self) -> float:
@@ -85,9 +101,9 @@ class TrainedOutput(Record):
     @cached_property
     def importance(self) -> np.ndarray:
         """Each input's share of the change in the prediction when it is swapped for another run's. For ordering."""
-        sample = self.settings[: min(256, max(16, 8000 // len(self.space)))]
-        base, change = self.centres(sample), np.empty(len(self.space))
-        for part in blocks(len(self.space), sample.size, cells=1 << 20):
+        sample = self.settings[: min(256 // (4 if self.kind.several else 1), max(16, 8000 // len(self.space)))]
+        base, change = self.centres(sample).ravel(), np.empty(len(self.space))
+        for part in blocks(len(self.space), max(sample.size, base.size), cells=1 << 20):
             columns = np.arange(len(self.space))[part]
             swapped = np.tile(sample, (len(columns), 1, 1))
             swapped[np.arange(len(columns)), :, columns] = np.roll(sample[:, columns], 1, axis=0).T
@@ -96,9 +112,9 @@ class TrainedOutput(Record):
         return change / change.sum() if change.any() else np.full(len(change), 1 / len(change))
 
     @cached_property
-    def errors(self) -> ErrorModel:
-        if self.error_model:
-            return self.error_model
+    def errors(self) -> Uncertainty:
+        if found := self.bands or self.error_model:
+            return found
         y = self.kind.scaled(self.observed)
         return fit_error_model(self, survey(self.space, self.settings, self.setting_ids, y, seed=0))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from superlearner.candidates import Choice, for_failures
 from superlearner.checks import explains_misspelt_keywords
 from superlearner.emulator import scoring
+from superlearner.emulator.curves.procedure import CurveProcedure
 from superlearner.emulator.dataset import prepare
 from superlearner.emulator.emulator import Emulator
 from superlearner.emulator.procedure import Procedure
@@ -23,7 +24,7 @@ from superlearner.ensemble.fits import Limits
 from superlearner.ensemble.stacking import Progress, Stacking
 from superlearner.errors import InputError
 from superlearner.notes import Note
-from superlearner.tables import Table, tidy_frame
+from superlearner.tables import Table, as_runs, evident_axis, tidy_frame
 from superlearner.wording import listed
 
 
@@ -37,6 +38,8 @@ def train(
     seed: int = 0,
     n_jobs: int = -1,
     *,
+    axis: str | Literal[False] | None = None,
+    curves: Mapping[str, tuple[str, str]] | None = None,
     preset: str = "recommended",
     add: Sequence[str | Choice] = (),
     skip: Sequence[str] = (),
@@ -65,6 +68,12 @@ def train(
 
     frame: a row for each run. outputs, inputs: column names; by default every other column is an input, and an
         InputError asks for them if one of those could be a result.
+        A curve is named by what its columns share, as "cases" is for cases_0, cases_1 and so on. Its summaries are
+        "peak of cases", "time of peak of cases", "total of cases", "final cases", "cases at 30" and
+        "time until cases reaches 100".
+    axis: in a table with a row for each point of a run, the column that its curves run along. It is needed only where
+        that is not evident; False says that there is none.
+    curves: {name: (first column, last column)}, for a curve whose columns' names do not show it.
     preset: "recommended", "quick" or "pgsit". It supplies the candidates, meta-learner and folds that are not given.
     candidates, add, skip: keys or Choices to use, more to add to them, and names to take away.
     meta: the key of a meta-learner or of a candidate, or a Choice.
@@ -86,8 +95,21 @@ def train(
     """
     given = locals()
     recipe = Recipe(**{name: given[name] for name in vars(Recipe())})
+    frame = frame if isinstance(frame, Table) else tidy_frame(frame)
+    recipe = with_evident_axis(frame.frame, recipe) if axis is None else recipe
     emulator = train_by(frame, recipe, test=test, n_jobs=n_jobs, dask=dask, cache=cache, progress=progress)
     return replace(emulator, labels=dict(labels or {}), units={**emulator.units, **(units or {})})
+
+
+def with_evident_axis(table: pd.DataFrame, recipe: Recipe) -> Recipe:
+    """With the axis of a long table, if an output changes along it and the recipe has no other use for it."""
+    in_use = [*recipe.outputs, *(recipe.inputs or ()), *recipe.keep, recipe.group or "", recipe.weight or ""]
+    if recipe.axis or not (axis := evident_axis(table, in_use)):
+        return recipe
+    runs = as_runs(table, recipe.outputs, axis)
+    if set(recipe.outputs) & set(runs.results) and set(in_use) & set(runs.curves) <= set(recipe.outputs):
+        return replace(recipe, axis=axis)
+    return recipe
 
 
 def train_by(
@@ -111,18 +133,19 @@ def train_by(
     # Read first, since a fault in the test table should not wait for the end of the training.
     test_runs = None if test_frame is None else scoring.SecondTable(test_frame, data)
 
-    main: dict[str, Procedure] = {}
-    holdouts: list[tuple[Check, np.ndarray, Procedure]] = []
+    main: dict[str, Procedure | CurveProcedure] = {}
+    holdouts: list[tuple[Check, np.ndarray, Procedure | CurveProcedure]] = []
     for name, rows in data.outputs.items():
-        library = recipe.library(data.shape(rows))
-        main[name] = Procedure.of(data, rows, library)
+        library, procedure = recipe.library(data.shape(rows)), CurveProcedure if name in data.runs.curves else Procedure
+        main[name] = procedure.of(data, rows, library)
         for check, held in _held_out_rows(rows, main[name].plans[0].problem.fold, recipe):
-            holdouts.append((check, held, Procedure.of(data, rows.subset(~held), library, shown=False)))
+            holdouts.append((check, held, procedure.of(data, rows.subset(~held), library, shown=False)))
     if data.will_run:
         main[WILL_RUN] = Procedure.of(data, data.will_run, for_failures(data.shape(data.will_run)), shown=False)
-    plans = [plan for each in [*main.values(), *(each for *_, each in holdouts)] for plan in each.plans]
+    procedures = [*main.values(), *(each for *_, each in holdouts)]
+    plans = [plan for each in procedures for plan in each.plans]
     stacking = Stacking(data.features, plans, recipe.seed, n_jobs=n_jobs, dask=dask, cache=cache, progress=progress)
-    stack_of = dict(zip(plans, stacking.run(), strict=True))
+    stack_of = stacking.run(lambda scouts: [plan for each in procedures for plan in each.dropped(scouts)])
 
     results = {name: each.result(data, stack_of) for name, each in main.items()}
     will_run, will_run_scores = results.pop(WILL_RUN) if data.will_run else (None, [])
@@ -140,7 +163,8 @@ def train_by(
         checks += map(test_runs.check, trained.values())
         notes += test_runs.notes
     emulator = Emulator(
-        frame=table.frame.copy(),
+        frame=data.runs.frame.copy(),
+        unfolded=table.frame.copy() if data.runs.curves else None,
         recipe=data.recipe,
         space=data.space,
         trained=trained,

@@ -1,22 +1,19 @@
 """The size of the error that no fold can show, at any setting."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from superlearner.emulator.neighbourhood import place
+from superlearner.emulator.seen import FARTHEST, Seen
 from superlearner.emulator.space import Space
-from superlearner.emulator.survey import Survey, Swell
+from superlearner.emulator.survey import HIDDEN_BEND, Survey, Swell
 from superlearner.predictors import nearest, require, require_shape
-
-if TYPE_CHECKING:
-    from superlearner.emulator.trained import TrainedOutput
 
 APART_POWER = 3  # of the distance to the nearest run, in a variance
 BEYOND, BEYOND_POWER = 2, 1.5  # spreads, a whole range past an input's runs; and the power of that distance
 BENDS_ALIKE = 0.3  # the correlation between the bends that inputs of two values hide: they often go the same way
-FARTHEST = 1e6  # ranges
 OVERSHOOT = 0.5  # times the root of the relative error: the better the fit, the further its trend is trusted
 
 
@@ -41,8 +38,12 @@ class Unseen:
             if len(swell.levels) == 2:
                 bends, bend_variances = bends + np.sqrt(added), bend_variances + added
         variance += BENDS_ALIKE * (bends**2 - bend_variances).clip(0)
+        for column, each in enumerate(space):
+            if each.kind == "whole" and each.high - each.low == 1:  # a switch, unless it is asked about halfway
+                along = np.nan_to_num(each.position(coded[:, column])).clip(0, 1)
+                variance += (HIDDEN_BEND * self.spread * 4 * along * (1 - along)) ** 2
         lows, highs = np.array([(each.low, each.high) for each in space]).T
-        for column in np.flatnonzero(((coded < lows) | (coded > highs)).any(axis=0)):
+        for column in np.flatnonzero(((coded < lows) | (coded > highs)).any(axis=0)).tolist():
             if not (each := space.inputs[column]).fixed:
                 past = np.nan_to_num(np.abs(each.rounded().position(coded[:, column]) - 0.5) - 0.5).clip(0, FARTHEST)
                 variance += (BEYOND * self.emphasis[column] * (self.spread + overshoots) * past**BEYOND_POWER) ** 2
@@ -56,13 +57,18 @@ class Unseen:
 
 
 def fit_unseen(
-    trained: "TrainedOutput", survey: Survey | None, own_error: float, emphasis: np.ndarray, places: np.ndarray
+    space: Space,
+    y: np.ndarray,
+    predict: Callable[[np.ndarray], np.ndarray],
+    survey: Survey | None,
+    seen: Seen,
+    own_error: float,
 ) -> Unseen:
-    """`own_error` is the mean square that the folds show, noise aside. The runs lie at `places`, under `emphasis`."""
-    y, apart = trained.kind.scaled(trained.observed), 0.0
-    if survey and (added := survey.error_apart(trained.centres) - own_error) > 0:
-        distances = nearest(place(trained.space, survey.explored, emphasis), places, 1)[0]
+    """For the results `y`. `own_error` is their mean squared error in the folds, noise aside."""
+    apart = 0.0
+    if survey and (added := survey.error_apart(predict) - own_error) > 0:
+        distances = nearest(place(space, survey.explored, seen.emphasis), seen.places, 1)[0]
         apart = float(added / (np.mean(distances**APART_POWER) or 1))
-    overshoot = OVERSHOOT * float(own_error**0.5 / y.std()) ** 0.5
-    swells = survey.swells(trained.centres) if survey else ()
-    return Unseen(swells, apart, emphasis / np.linalg.norm(emphasis), y.std(), (y.min(), y.max()), overshoot)
+    overshoot = OVERSHOOT * float(own_error**0.5 / (y.std() or 1)) ** 0.5
+    swells, emphasis = survey.swells(predict) if survey else (), seen.emphasis / np.linalg.norm(seen.emphasis)
+    return Unseen(swells, apart, emphasis, y.std(), (y.min(), y.max()), overshoot)

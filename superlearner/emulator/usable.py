@@ -1,17 +1,46 @@
 """Which rows of a table are trained on: those that pass the filter, did not fail, and have some weight."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from superlearner.emulator.outputs.base import Kind
+from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.space import Space
 from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
-from superlearner.tables import Failure, find_failures, rows_within
+from superlearner.tables import Failure, Runs, as_runs, find_failures, rows_within
 from superlearner.wording import counted
 
 MIN_ROWS = 10
 NOTABLE_SHARE = 0.1  # of the rows. Leaving out more, or filling more, changes what a score means
+
+
+def runs_of(table: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), unasked: bool = False) -> Runs:
+    """The table as a row for each run. A filter on a long table's axis cuts its curves short."""
+    if recipe.axis in recipe.keep and recipe.axis in table:
+        table = table[rows_within(table, {recipe.axis: recipe.keep[recipe.axis]})].reset_index(drop=True)
+    in_use = [*(recipe.inputs or ()), *filter(None, [recipe.group, recipe.weight])]
+    return as_runs(table, recipe.outputs, recipe.axis, recipe.curves, in_use, marked, unasked)
+
+
+def observed_in(runs: Runs, rows: pd.DataFrame, kind: Kind) -> np.ndarray:
+    """An output's values in some `rows` of the runs' frame, which may have lost results that failed."""
+    if not isinstance(kind, Curve):
+        return kind.encode(rows[kind.name])
+    if kind.name not in runs.curves:
+        raise InputError(f"'{kind.name}' is a curve, but is one column in this table. Give it in the same form.")
+    return np.where(rows[[kind.name]].isna(), np.nan, runs.curves[kind.name].on(kind.axis)[rows.index])
+
+
+def has_value(observed: np.ndarray) -> np.ndarray:
+    return np.isfinite(observed).reshape(len(observed), -1).any(axis=1)
+
+
+def _kept(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
+    return rows_within(frame, {name: values for name, values in recipe.keep.items() if name != recipe.axis})
 
 
 def failures(frame: pd.DataFrame, recipe: Recipe) -> list[Failure]:
@@ -37,7 +66,7 @@ def without_failures(frame: pd.DataFrame, found: list[Failure]) -> pd.DataFrame:
 def failed_rows(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
     """A mask of the runs that pass the filter and have no result at all."""
     results = without_failures(frame, failures(frame, recipe))[list(recipe.outputs)]
-    return results.replace([np.inf, -np.inf], np.nan).isna().all(axis=1).to_numpy() & rows_within(frame, recipe.keep)
+    return results.replace([np.inf, -np.inf], np.nan).isna().all(axis=1).to_numpy() & _kept(frame, recipe)
 
 
 def failed_settings(frame: pd.DataFrame, recipe: Recipe, space: Space) -> tuple[np.ndarray, np.ndarray]:
@@ -61,7 +90,7 @@ def usable_rows(frame: pd.DataFrame, recipe: Recipe, notes: list[Note]) -> tuple
             notes.append(Note(f"{counted(rows.sum(), 'row')} {why}.", Topic.ROWS, caveat=caveat))
             kept[rows] = False
 
-    leave_out(~rows_within(frame, recipe.keep), f"left out by the filter on {', '.join(recipe.keep)}")
+    leave_out(~_kept(frame, recipe), f"left out by the filter on {', '.join(recipe.keep)}")
     for failure in found:
         if len(failure.outputs) == len(recipe.outputs):
             why = f"left out as failed, since {failure.evidence}. The score is for runs that work"

@@ -7,10 +7,12 @@ from enum import StrEnum
 import pandas as pd
 
 from superlearner.emulator.emulator import Emulator
+from superlearner.emulator.outputs.curve import Curve
+from superlearner.emulator.outputs.labels import Labels
 from superlearner.emulator.recipe import ENSEMBLE
 from superlearner.emulator.scoring import Check
 from superlearner.notes import Note, Topic
-from superlearner.wording import percent, r2_text
+from superlearner.wording import number, percent, r2_text
 
 
 class Grade(StrEnum):
@@ -66,6 +68,7 @@ def ensemble_scores(emulator: Emulator, output: str) -> pd.Series:
 
 def verdict(emulator: Emulator, output: str) -> Verdict:
     emulator = emulator.about(output)
+    output = next((name for name, each in emulator.trained.items() if output in each.by_label), output)
     trained, whole = emulator.output(output), ensemble_scores(emulator, output)
     checks = emulator.checks[emulator.checks["output"] == output].dropna(subset="r2")
     r2 = min([whole["r2"], *checks.loc[checks["check"] != Check.WITH_WILD, "r2"]])
@@ -86,10 +89,13 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
         if (evidence < FEWEST_TO_TRUST or is_blind) and grade.trusted:
             grade = Grade.FAIR
         in_units = trained.kind.error_text(whole["rmse"], emulator.units.get(output, ""))
+        if isinstance(trained.kind, Labels):
+            auc = f", log loss {number(whole['log_loss'], 2)}, likeliest label right in {whole['accuracy']:.0%}"
+        mean = "the mean curve" if isinstance(trained.kind, Curve) else "the mean"
         typical = "its error is" if auc else f"its typical error is {in_units}, which is"
         findings = [
             f"On runs that it has not seen, {typical} {percent(math.sqrt(max(1 - whole['r2'], 0)))} of that of "
-            f"guessing the mean (R² {r2_text(whole['r2'])}{auc}).",
+            f"guessing {mean} (R² {r2_text(whole['r2'])}{auc}).",
             _against_best(emulator, output, whole),
         ]
     if trained.kind.log:

@@ -113,7 +113,8 @@ class FitCache:
         problem = fit.problem
         if problem not in self._problems:
             between = problem.between.features if problem.between else None
-            self._problems[problem] = _digest(problem.setting_ids, problem.y, problem.weight, problem.fold, between)
+            y = problem.y if problem.taught is None else problem.taught
+            self._problems[problem] = _digest(problem.setting_ids, y, problem.weight, problem.fold, between)
         choice = {key: value for key, value in fit.choice.to_dict().items() if key != "name"}
         key = json.dumps([self._shared, self._problems[problem], problem.loss.name, choice, fit.fold], sort_keys=True)
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.fit"

@@ -31,6 +31,9 @@ class Problem:
     fold_limits: tuple[Limits, ...]  # for each fold's predictions, so that its own rows need not have set them
     score_weight: np.ndarray | None = None  # what the blend goes by
     between: Between | None = None
+    # Where each fold defines the number anew, as it does a curve's components: what each fold's fit learns, and last
+    # what that to all rows does. `y` then holds each row as its own fold defines it.
+    taught: np.ndarray | None = None
 
     @cached_property
     def folds(self) -> int:
@@ -78,7 +81,7 @@ def run_fit(features: np.ndarray, problem: Problem, choice: Choice, fold: int, s
     try:
         with one_thread(), warnings.catch_warnings(action="ignore"):
             held = problem.fold == fold
-            ids, y, weight = _training_rows(problem, ~held, LIBRARY[choice.key].pools_replicates)
+            ids, y, weight = _training_rows(problem, fold, LIBRARY[choice.key].pools_replicates)
             if np.isnan(features).any():
                 features = fill_gaps(features, typical_values(features[np.unique(ids)]))
             predictor = fit_candidate(choice, features[ids], y, weight, loss=problem.loss, seed=seed)
@@ -96,9 +99,10 @@ def run_fit(features: np.ndarray, problem: Problem, choice: Choice, fold: int, s
     return FitResult(seconds, predictor=predictor) if fold == ALL_ROWS else FitResult(seconds, predicted=predicted)
 
 
-def _training_rows(problem: Problem, rows: np.ndarray, pool: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+def _training_rows(problem: Problem, fold: int, pool: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     """Settings are numbered at random, so putting rows in their order also shuffles them."""
-    ids, y, weight = problem.setting_ids[rows], problem.y[rows], problem.weight_of(rows)
+    rows, taught = problem.fold != fold, problem.y if problem.taught is None else problem.taught[fold]
+    ids, y, weight = problem.setting_ids[rows], taught[rows], problem.weight_of(rows)
     totals = np.bincount(ids, weight).astype(float)
     distinct = np.flatnonzero(totals)
     if pool and len(distinct) < len(ids):

@@ -52,6 +52,9 @@ def standard_errors(
 
 def replicate_noise(y: np.ndarray, setting_ids: np.ndarray, weight: np.ndarray | None = None) -> float | None:
     """The variance between replicates of one setting, or None where there are too few replicates to tell."""
+    if y.ndim == 2:
+        by_column = [replicate_noise(column, setting_ids, weight) for column in y.T]
+        return None if by_column[0] is None else float(np.mean(np.array(by_column)))
     _, index, counts = np.unique(setting_ids, return_inverse=True, return_counts=True)
     if len(y) - len(counts) < max(5, len(y) // 50):
         return None

@@ -30,6 +30,8 @@ class Plan:
     meta: Meta
     finish_all: bool
     shown: bool = True  # False for the extra stacks behind a test share or nested cross-validation
+    scout: Choice | None = None  # a choice that is tried on one fold first, after which the plan may be dropped
+    spared: Sequence[Choice] = ()  # choices that are not worth their time here
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,7 @@ class Stacking:
         self.features, self.plans, self.seed, self.report = features, plans, seed, progress
         self.workers = Workers(features, [plan.problem for plan in plans], seed, n_jobs, dask)
         self.cache = FitCache(features, seed, cache if isinstance(cache, Path) else None) if cache else None
-        self.entries = {plan: [self._enter(plan.problem, choice) for choice in plan.choices] for plan in plans}
+        self.entries = {plan: [self._enter(plan, choice) for choice in plan.choices] for plan in plans}
         self._done = self._fitted = 0
         self._expected_spent = 0.0
         self._started = time.perf_counter()
@@ -81,8 +83,14 @@ class Stacking:
         texts = self.workers.notes | (self.cache.notes if self.cache else set())
         return [Note(text, Topic.MACHINE) for text in sorted(texts)]
 
-    def run(self) -> list[Stack]:
+    def run(self, dropped: Callable[[dict[Plan, Entry]], Iterable[Plan]] = lambda scouts: ()) -> dict[Plan, Stack]:
+        """`dropped` is shown the scouts, and gives the plans that are not worth going on with."""
         with self.workers, one_thread():
+            scouts = {plan: each for plan in self.plans for each in self.entries[plan] if each.choice == plan.scout}
+            self._fit((entry, 0) for entry in scouts.values() if entry.active)
+            for plan in dropped(scouts):
+                del self.entries[plan]
+            self.plans = list(self.entries)
             self._fit((entry, k) for entry in self._active() for k in range(FIRST_FOLDS))
             leaders = [leader for plan in self.plans for leader in self._screen(plan)]
             later = [(entry, k) for entry in self._active() for k in range(FIRST_FOLDS, entry.problem.folds)]
@@ -96,7 +104,7 @@ class Stacking:
                 for plan, each in blends.items():
                     if all(entry.active for entry in each.entries):
                         stacks[plan] = self._finish(plan, each)
-        return [stacks[plan] for plan in self.plans]
+        return stacks
 
     def refit(self, blends: Sequence[Blend]) -> list[Ensemble]:
         """Where each plan's blend is already known, so that only the fits to all rows are needed."""
@@ -107,9 +115,10 @@ class Stacking:
         pairs = zip(self.plans, blends, strict=True)
         return [self._ensemble(plan.problem, self.entries[plan], blend) for plan, blend in pairs]
 
-    def _enter(self, problem: Problem, choice: Choice) -> Entry:
-        shape = problem.shape(self.features.shape[1])
-        return Entry(problem, choice, expected_seconds(choice, shape), failure=unavailable(choice, shape))
+    def _enter(self, plan: Plan, choice: Choice) -> Entry:
+        shape = plan.problem.shape(self.features.shape[1])
+        seconds, failure = expected_seconds(choice, shape), unavailable(choice, shape)
+        return Entry(plan.problem, choice, seconds, failure, stopped=choice in plan.spared)
 
     def _active(self) -> list[Entry]:
         return [entry for entries in self.entries.values() for entry in entries if entry.active]
@@ -118,12 +127,15 @@ class Stacking:
         waiting: dict[Fit, Entry] = {}
         for entry, fold in wanted:
             fit = Fit(entry.problem, entry.choice, fold)
+            if fold in entry.held_out:
+                continue
             if result := self.cache and self.cache.get(fit):
                 entry.record(fold, result)
                 self._done += 1
             else:
                 waiting[fit] = entry
-        self._tell()
+        if waiting or self._done:
+            self._tell()
         # The longest go first, so that the workers finish together. Two quick ones lead, to show a score at once.
         queue = sorted(waiting, key=lambda fit: (-_cost(waiting[fit], fit.fold), -fit.fold))
         cheapest = {fit.choice.key: fit for fit in reversed(queue) if fit.fold == 0}
@@ -181,7 +193,8 @@ class Stacking:
         left, spent = self._expected_left(), self._expected_spent
         share = spent / (spent + left) if left else 1.0
         seconds_left = (time.perf_counter() - self._started) * left / spent if share > 0.05 and spent else None
-        shown = [entry for plan in self.plans if plan.shown for entry in self.entries[plan]]
+        firsts = {plan.problem.name: plan for plan in reversed(self.plans) if plan.shown}  # of each output's targets
+        shown = [entry for plan in reversed(firsts.values()) for entry in self.entries[plan]]
         board = [entry.summary() | {"r2": entry.running_r2, "of": entry.problem.folds} for entry in shown]
         total = self._done + sum(map(_fits_left, self._active()))
         self.report(Progress(self._done, total, self._fitted, share, seconds_left, board))

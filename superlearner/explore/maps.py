@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.checks import require_whole
-from superlearner.emulator import Input
+from superlearner.emulator import Emulator, Input
 from superlearner.errors import InputError
 from superlearner.explore.doubt import FAILING_TRACES, failing_along
 from superlearner.explore.sampling import Others, background, grid_of, pick, require_room, through_the_runs
@@ -26,12 +26,13 @@ class EffectMap:
     output: str
     across_grid: np.ndarray  # coded
     up_grid: np.ndarray
-    z: np.ndarray  # a row for each y, a column for each x
+    z: np.ndarray  # a row for each y, a column for each x; and for an output of several labels, a layer for each
     runs: np.ndarray  # the two inputs' codes in a sample of the runs that the ranges leave
     covered: tuple[Input, Input]  # their ranges as they were run
     fixed: dict[str, Any]
     failing: np.ndarray  # like z: the share of the other inputs' settings at which a run is likely to fail
     log: bool  # whether the output is drawn on a log scale
+    layers: tuple[str, ...] = ()  # the names of the labels' chances
 
     def within_runs(self) -> "EffectMap":
         """Without the part that lies beyond the runs, unless that is all of it."""
@@ -50,8 +51,8 @@ class EffectMap:
 
     def to_frame(self) -> pd.DataFrame:
         x, y = np.meshgrid(self.x, self.y)
-        cells = {self.across.name: x.ravel(), self.up.name: y.ravel(), self.output: self.z.ravel()}
-        return pd.DataFrame(self.fixed | cells)
+        values = dict(zip(self.layers or [self.output], self.z.reshape(x.size, -1).T, strict=True))
+        return pd.DataFrame(self.fixed | {self.across.name: x.ravel(), self.up.name: y.ravel()} | values)
 
 
 def effect_map(
@@ -74,7 +75,10 @@ def effect_map(
     `log`, if given, names exactly the inputs that are on a log scale. The result's `z` has a row for each `y`.
     """
     require_whole("points", points, 2, MAX_SIDE)
-    subject = subject_of(model, output, ranges, data, log)
+    layers = tuple(
+        model.output(None if output is None else str(output)).by_label if isinstance(model, Emulator) else ()
+    )
+    subject = subject_of(model, output, ranges, data, log, several=bool(layers))
     subject.warn_if_dependent()
     space = subject.space
     first, second = space.index(str(x)), space.index(str(y))
@@ -94,7 +98,8 @@ def effect_map(
     def averaged_over(rows: np.ndarray, sweep: Callable[[np.ndarray, int, np.ndarray], np.ndarray]) -> np.ndarray:
         stacked = np.tile(rows, (len(up_grid), 1))
         stacked[:, second] = np.repeat(up_grid, len(rows))
-        return sweep(stacked, first, across_grid).reshape(len(up_grid), len(rows), -1).mean(axis=1)
+        swept = sweep(stacked, first, across_grid)
+        return swept.reshape(len(up_grid), len(rows), *swept.shape[1:]).mean(axis=1)
 
     z, failing = (
         averaged_over(rows, subject.model.sweep),
@@ -104,4 +109,4 @@ def effect_map(
     covered = subject.whole_space.inputs[first].rounded(), subject.whole_space.inputs[second].rounded()
     marks = np.unique(runs, axis=0)
     drawn = across, up, subject.output, across_grid, up_grid, z
-    return EffectMap(*drawn, marks, covered, dict(fixed or {}), failing, subject.log)
+    return EffectMap(*drawn, marks, covered, dict(fixed or {}), failing, subject.log, layers)

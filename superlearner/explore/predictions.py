@@ -1,5 +1,6 @@
 """Predictions for a table of settings, with intervals and warnings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ def predict_settings(
     emulator: Emulator,
     table: pd.DataFrame,
     *,
+    outputs: Sequence[str] | None = None,
     ranges: Ranges | None = None,
     level: float = 0.9,
     of: Covers | None = None,
@@ -26,15 +28,18 @@ def predict_settings(
     coded = emulator.space.encode(table)
     complete = ~np.isnan(coded).any(axis=1)
     added: dict[str, Any] = {}
-    for name, trained in emulator.trained.items():
-        values = np.full((3, len(table)), np.nan)
-        values[:, complete] = with_intervals(trained, coded[complete], level, of)
-        added |= dict(zip(prediction_columns(name), values, strict=True))
+    for trained in map(emulator.output, [*emulator.numbers, *emulator.curve_outputs] if outputs is None else outputs):
+        found = with_intervals(trained, coded[complete], level, of)
+        values = np.full((3, len(table), *found.shape[2:]), np.nan)
+        values[:, complete] = found
+        predicted, lower, upper = (trained.kind.columns(each, table) for each in values)
+        for name in predicted:
+            added |= dict(zip(prediction_columns(name), (predicted[name], lower[name], upper[name]), strict=True))
     warnings = np.where(complete, "", "An input is missing.").astype(object)
     for warning, rows in doubts(emulator, coded[complete], ranges).items():
         warnings[np.flatnonzero(complete)[rows]] += warning + " "
     added[WARNING] = [warning.strip() for warning in warnings]
-    return table.drop(columns=list(added), errors="ignore").assign(**added)
+    return pd.concat([table.drop(columns=list(added), errors="ignore"), pd.DataFrame(added, table.index)], axis=1)
 
 
 def prediction_columns(output: str) -> list[str]:

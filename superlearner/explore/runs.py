@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from superlearner.emulator import Emulator, Input, YesNo, describe_input, kind_of
+from superlearner.emulator import Emulator, Input, Labels, TrainedOutput, YesNo, describe_input, kind_of
 from superlearner.errors import InputError
 
 POINTS = 600
@@ -24,12 +24,14 @@ class Scatter:
     row_numbers: np.ndarray  # of the sampled rows in the table, from 1
     yes_no: bool
     log: bool = False  # whether the quantity is drawn, and averaged, on a log scale
+    labels: tuple[str, ...] = ()  # of an output that has several. `y` holds their positions
 
     def to_frame(self, y_name: str) -> pd.DataFrame:
         def values(name: str) -> list[object]:
             return [None if np.isnan(code) else self.inputs[name].value(code) for code in self.x[name]]
 
-        return pd.DataFrame({"row": self.row_numbers} | {name: values(name) for name in self.x} | {y_name: self.y})
+        y = np.array(self.labels)[self.y.astype(int)] if self.labels else self.y
+        return pd.DataFrame({"row": self.row_numbers} | {name: values(name) for name in self.x} | {y_name: y})
 
 
 def sample_rows(count: int, most: int) -> np.ndarray:
@@ -38,6 +40,8 @@ def sample_rows(count: int, most: int) -> np.ndarray:
 
 def output_scatter(frame: pd.DataFrame, inputs: list[str], output: str, log: bool = False) -> Scatter:
     kind, described = kind_of(output, frame[output], log=log), [describe_input(name, frame[name]) for name in inputs]
+    if isinstance(kind, Labels):
+        return replace(_scatter(frame, described, kind.encode(frame[output]), yes_no=False), labels=kind.labels)
     scatter = _scatter(frame, described, kind.scaled(kind.encode(frame[output])), isinstance(kind, YesNo))
     trends = {name: (centres, kind.unscaled(means)) for name, (centres, means) in scatter.trends.items()}
     return replace(scatter, y=kind.unscaled(scatter.y), trends=trends, log=kind.log)
@@ -47,8 +51,23 @@ def error_scatter(emulator: Emulator, output: str) -> Scatter:
     """The size of each run's out-of-fold error, against each input."""
     trained = emulator.output(output)
     errors = np.full(len(emulator.frame), np.nan)
-    errors[trained.rows] = np.abs(trained.kind.scaled(trained.observed) - trained.kind.centres(trained.held_out))
+    errors[trained.rows] = run_errors(trained)
     return _scatter(emulator.frame, list(emulator.space), errors, yes_no=False)
+
+
+def run_errors(trained: TrainedOutput) -> np.ndarray:
+    """The size of each run's out-of-fold error. A curve's is the root of the mean square over its points."""
+    residuals = trained.kind.scaled(trained.observed) - trained.kind.centres(trained.held_out)
+    return np.sqrt(np.nanmean(residuals.reshape(len(residuals), -1) ** 2, axis=1))
+
+
+def confusion_table(emulator: Emulator, output: str) -> pd.DataFrame:
+    """Counts of runs: a row for each label that came, and a column for each that was held likeliest out of fold."""
+    trained = emulator.output(output)
+    assert isinstance(trained.kind, Labels)
+    counts = np.zeros((len(trained.kind.labels),) * 2, dtype=int)
+    np.add.at(counts, (trained.observed.astype(int), trained.held_out.argmax(axis=1)), 1)
+    return pd.DataFrame(counts, pd.Index(trained.kind.labels, name="observed"), list(trained.kind.labels))
 
 
 def held_out_table(emulator: Emulator, output: str) -> pd.DataFrame:
@@ -59,9 +78,9 @@ def held_out_table(emulator: Emulator, output: str) -> pd.DataFrame:
 
 def wild_table(emulator: Emulator, output: str) -> pd.DataFrame:
     """The wild runs, with their inputs if those may be seen."""
-    wild = emulator.output(output).wild
+    wild, gist = emulator.output(output).wild, emulator.output(output).kind.gist
     assert wild
-    table = pd.DataFrame({"Row": wild.rows + 1, "Observed": wild.observed, "Predicted": wild.predicted})
+    table = pd.DataFrame({"Row": wild.rows + 1, "Observed": gist(wild.observed), "Predicted": gist(wild.predicted)})
     inputs = emulator.frame.iloc[wild.rows][emulator.inputs if emulator.shows_runs else []]
     return table.join(inputs.reset_index(drop=True).rename(columns=emulator.title), rsuffix=" (input)")
 

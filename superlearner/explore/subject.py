@@ -8,11 +8,12 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 import pandas as pd
 
-from superlearner.emulator import Emulator, Input, Ranges, Space
+from superlearner.emulator import Curve, Emulator, Input, Ranges, Space
 from superlearner.errors import ExploringWarning, InputError
 from superlearner.predictors import plain_sweep
 from superlearner.wording import listed
 
+CURVE_POINTS = 300
 DEPENDENT = (
     "The inputs depend on each other in the table, but are varied independently here. The result includes "
     "combinations that were never run."
@@ -60,11 +61,19 @@ class Subject:
 
 
 def subject_of(
-    model: Explored, output: Any = None, ranges: Any = None, data: Rows | None = None, log: Sequence[str] | None = None
+    model: Explored,
+    output: Any = None,
+    ranges: Any = None,
+    data: Rows | None = None,
+    log: Sequence[str] | None = None,
+    several: bool = False,
 ) -> Subject:
+    """With `several`, the output may be a curve, which is thinned out, or have several labels."""
     if not isinstance(model, Emulator):
         return _foreign_subject(model, output, ranges, data, log)
-    trained, known = model.output(output), model.neighbourhood
+    trained, known = model.output(output) if several else model.number(output), model.neighbourhood
+    if isinstance(trained.kind, Curve):
+        trained = replace(trained, kind=trained.kind.thinned(CURVE_POINTS))
     runs = model.shown_runs if data is None else model.without_gaps(model.encode(pd.DataFrame(data))[0])
     space, from_rows = model.space.restrict(ranges, log), (known.dependent and model.shows_runs) or data is not None
     subject = Subject(trained.name, trained, model.space, space, runs, from_rows, trained.members, known.dependent)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from superlearner.emulator import Covers, Emulator, Input, Ranges
+from superlearner.emulator import Covers, Curve, Emulator, Input, Ranges
 from superlearner.errors import InputError
 from superlearner.explore.doubt import likely_to_fail
 from superlearner.explore.predictions import doubts, predict_settings, with_intervals
@@ -61,6 +61,36 @@ class Profile:
         return pd.DataFrame(rows, columns=["output", "input", "value", "predicted", "lower", "upper"])
 
 
+@dataclass(frozen=True)
+class Forecast:
+    """A curve at one setting."""
+
+    kind: Curve
+    level: float
+    of: str
+    predicted: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {"output": self.kind.name, "predicted": self.predicted, "lower": self.lower, "upper": self.upper}
+        return pd.DataFrame(columns, self.kind.axis.index()).reset_index(allow_duplicates=True)
+
+
+def forecast(
+    emulator: Emulator, setting: Setting, output: str, level: float = 0.9, of: Covers | None = None
+) -> Forecast:
+    """`setting` must be complete."""
+    trained, kind = emulator.curve(output)
+    return Forecast(
+        kind, level, kind.covers(of), *with_intervals(trained, coded_setting(emulator, setting), level, of)[:, 0]
+    )
+
+
+def warnings_at(emulator: Emulator, setting: Setting, ranges: Ranges | None) -> list[str]:
+    return [warning for warning, rows in doubts(emulator, coded_setting(emulator, setting), ranges).items() if rows[0]]
+
+
 def what_if(
     emulator: Emulator,
     setting: Setting | None = None,
@@ -74,10 +104,10 @@ def what_if(
 ) -> Profile:
     """Predict at one setting, and along each of `inputs` through it. Inputs left out take a typical value."""
     setting = complete_setting(emulator, setting, ranges)
-    point = _coded(emulator, setting)
+    point = coded_setting(emulator, setting)
     space = emulator.space.restrict(ranges)
     columns = [space.index(name) for name in (emulator.inputs if inputs is None else inputs)]
-    sweeps = [_sweep(emulator, space.inputs[column], column, point[0, column], points) for column in columns]
+    sweeps = [_sweep(emulator, space.inputs[column], point[0, column], points) for column in columns]
     sizes = [1, *(len(sweep.grid) for sweep in sweeps)]
     starts = np.cumsum(sizes)[:-1]
     coded = np.repeat(point, sum(sizes), axis=0)
@@ -88,13 +118,12 @@ def what_if(
     sweeps = [replace(sweep, failing=fails) for sweep, fails in zip(sweeps, failing, strict=True)]
 
     responses = []
-    for trained in map(emulator.output, emulator.outputs if outputs is None else outputs):
+    for trained in map(emulator.number, emulator.numbers if outputs is None else outputs):
         at_point, *curves = np.split(with_intervals(trained, coded, level, of), starts, axis=1)
         predicted, lower, upper = at_point[:, 0].tolist()
         kind = trained.kind
         responses.append(Response(kind.name, kind.covers(of), predicted, lower, upper, curves, kind.log))
-    warnings = [warning for warning, rows in doubts(emulator, point, ranges).items() if rows[0]]
-    return Profile(setting, level, sweeps, responses, warnings)
+    return Profile(setting, level, sweeps, responses, warnings_at(emulator, setting, ranges))
 
 
 def complete_setting(
@@ -123,30 +152,36 @@ def compare_scenarios(
         raise InputError("There are no scenarios to compare. Pin or pass at least one.")
     settings = [complete_setting(emulator, setting) for setting in scenarios.values()]
     table = pd.DataFrame(settings, index=pd.Index(list(scenarios), name="scenario"))
-    return predict_settings(emulator, table, ranges=ranges, level=level, of=of)
+    return predict_settings(emulator, table, outputs=emulator.numbers, ranges=ranges, level=level, of=of)
 
 
 def nearest_runs(emulator: Emulator, setting: Setting, count: int = 5) -> pd.DataFrame:
     """The real runs closest to a setting, nearest first, indexed by their distance from it."""
     if not emulator.shows_runs:
         raise InputError("The runs of this emulator are not shown to visitors.")
-    coded = _coded(emulator, complete_setting(emulator, setting))
+    coded = coded_setting(emulator, complete_setting(emulator, setting))
     distances, nearest = emulator.neighbourhood.nearest_runs(coded, count)
-    runs = emulator.frame.iloc[emulator.neighbourhood.rows[nearest[0]]][[*emulator.outputs, *emulator.inputs]]
+    results = [name for name in emulator.outputs if name not in emulator.curve_outputs]
+    runs = emulator.frame.iloc[emulator.neighbourhood.rows[nearest[0]]][[*results, *emulator.inputs]]
     return runs.set_axis(pd.Index(distances[0], name="distance"))
 
 
-def _sweep(emulator: Emulator, narrow: Input, column: int, code: float, points: int) -> Sweep:
-    span = emulator.space.inputs[column] if narrow.fixed or narrow.levels else narrow
-    span = span.rounded() if span == emulator.space.inputs[column] else span
-    span = span.spanning(min(span.low, code), max(span.high, code))
+def slider_span(emulator: Emulator, narrow: Input, code: float) -> Input:
+    """An input's range, stretched to take in its current value."""
+    whole = emulator.space[narrow.name]
+    span = whole.rounded() if narrow.fixed or narrow.levels or narrow == whole else narrow
+    return span.spanning(min(span.low, code), max(span.high, code))
+
+
+def _sweep(emulator: Emulator, narrow: Input, code: float, points: int) -> Sweep:
+    span = slider_span(emulator, narrow, code)
     levels = [level for level in span.run_at if span.low <= level <= span.high]
     between = [] if span.kind == "whole" else np.add(levels[1:], levels[:-1]) / 2  # where the interval is widest
     grid = np.union1d(grid_of(span, points), [code, *levels, *between])
     return Sweep(span, grid, code, np.zeros(len(grid), dtype=bool))
 
 
-def _coded(emulator: Emulator, setting: Setting) -> np.ndarray:
+def coded_setting(emulator: Emulator, setting: Setting) -> np.ndarray:
     """The one-row coded matrix of a setting that `complete_setting` has checked."""
     values = [(each, setting[each.name]) for each in emulator.space]
     return np.array([[each.levels.index(value) if each.levels else value for each, value in values]], dtype=float)

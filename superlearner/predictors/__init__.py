@@ -2,6 +2,7 @@
 
 from superlearner.predictors.base import (
     blocks,
+    evenly_picked,
     nearest,
     plain_sweep,
     require,
@@ -9,6 +10,7 @@ from superlearner.predictors.base import (
     require_shape,
     squared_distances,
 )
+from superlearner.predictors.curves import Alignment, Components, Representation, brackets, interpolated, moved
 from superlearner.predictors.kernel import FUSED_ROWS, Kernel, layers, slope_weights
 from superlearner.predictors.neighbours import Neighbours
 from superlearner.predictors.network import Network

@@ -54,12 +54,13 @@ def nearest(
 
 def plain_sweep(predict: Callable, X: np.ndarray, column: int, grid: np.ndarray) -> np.ndarray:
     """Predictions, rows x grid, with `column` set to each value of the grid in turn."""
-    result = np.empty((len(X), len(grid)))
+    parts = []
     for rows in blocks(len(X), len(grid), cells=min(SWEEP_PREDICTIONS, (1 << 20) // X.shape[1])):
         copies = np.repeat(X[rows, None, :], len(grid), axis=1).astype(float, copy=False)
         copies[:, :, column] = grid
-        result[rows] = predict(copies.reshape(-1, X.shape[1])).reshape(copies.shape[:2])
-    return result
+        predicted = predict(copies.reshape(-1, X.shape[1]))
+        parts.append(predicted.reshape(*copies.shape[:2], *predicted.shape[1:]))
+    return np.concatenate(parts, dtype=float) if parts else np.empty((0, len(grid)))
 
 
 class Form(ABC):
@@ -87,3 +88,8 @@ def require_shape(array: np.ndarray, *shape: int | None) -> None:
 
 def require_indices(array: np.ndarray, start: int, stop: int) -> None:
     require(array.dtype.kind == "i" and bool(((array >= start) & (array < stop)).all()), "an index is out of range")
+
+
+def evenly_picked(count: int, most: int) -> np.ndarray:
+    """Up to `most` positions, with the first and the last."""
+    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))

@@ -5,7 +5,7 @@ import hashlib
 import pandas as pd
 
 from superlearner.candidates import LIBRARY, Choice, Shape, subsample_rows
-from superlearner.emulator import Emulator, TrainedOutput, ensemble_scores
+from superlearner.emulator import Curve, Emulator, Labels, TrainedOutput, ensemble_scores
 from superlearner.ensemble.meta import META_LEARNERS, meta_learner
 from superlearner.ensemble.stopping import FIRST_FOLDS
 from superlearner.notes import Topic
@@ -31,7 +31,7 @@ def methods_paragraph(emulator: Emulator) -> str:
     sentences = [
         f"A super learner (cross-validated stacking) was trained as an emulator of {joined(emulator.outputs, None)} "
         f"from {joined(emulator.inputs, None)}, "
-        f"on {len(emulator.used_rows):,} of the table's {len(emulator.frame):,} rows."
+        f"on {len(emulator.used_rows):,} of the table's {len(emulator.frame):,} {'runs' if emulator.curve_outputs else 'rows'}."
     ]
     if recipe.trial_share < 1:
         sentences.append(f"This was a quick trial on {recipe.trial_share:.0%} of the rows.")
@@ -66,7 +66,7 @@ def methods_paragraph(emulator: Emulator) -> str:
     versions = ", ".join(f"{name} {version}" for name, version in emulator.versions.items())
     sentences.append(
         f"Intervals are conformal, from the out-of-fold residuals. The seed was {recipe.seed}. Software: {versions}. "
-        f"The table's SHA-256 is {table_hash(emulator.frame)}."
+        f"The table's SHA-256 is {table_hash(emulator.table)}."
     )
     return " ".join(sentences)
 
@@ -79,6 +79,14 @@ def _procedure(emulator: Emulator, trained: TrainedOutput) -> str:
         meta += f" ({meta_learner(trained.meta).description})"
     folds = f"{ensemble_scores(emulator, trained.name)['folds']} shuffled{', stratified' if loss.stratified else ''}"
     held = f" Predictions were held to {limits}." if (limits := between(*trained.kind.limits)) else ""
+    if isinstance(trained.kind, Curve):
+        ways = joined((f"{each.label.lower()} ({each.weight:.0%})" for each in trained.kind.members), None)
+        held += (
+            f" Whole curves of {len(trained.kind.axis):,} points were held out. In each fold {len(trained.kind.tried)} "
+            f"representations were learned, each of their scores was stacked, and the rebuilt curves were blended: {ways}."
+        )
+    if isinstance(trained.kind, Labels):
+        held += " Each label was learned against the rest, and the probabilities were rescaled to sum to one."
     if trained.kind.log:
         held += " Its logarithm was fitted and scored, and predictions were rescaled to be right on average."
     if pd.notna(ensemble_scores(emulator, trained.name).get("r2_at_runs")):

@@ -2,7 +2,6 @@
 
 import base64
 import warnings
-from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -12,15 +11,18 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from superlearner.charts import drawing, scores
+from superlearner.charts.curves import examples_chart, representations_table, scenario_curves_chart, sobol_along_chart
 from superlearner.charts.effects import Look, panels_figure, panels_reading, shared_span
+from superlearner.charts.fans import fans_figure, fans_reading
 from superlearner.charts.sensitivity import sampling_note, sobol_figure, sobol_reading
 from superlearner.charts.style import Chart, csv_bytes
 from superlearner.charts.what_if import intervals_note, scenarios_reading, scenarios_table
 from superlearner.emulator import Emulator, Input, verdict
 from superlearner.errors import ExploringWarning, InputError
 from superlearner.explore.effects import pdp_ice
+from superlearner.explore.fans import fan
 from superlearner.explore.runs import sample_rows
-from superlearner.explore.sensitivity.sobol import cautions, sobol
+from superlearner.explore.sensitivity.sobol import cautions, sobol, sobol_along
 from superlearner.explore.what_if import compare_scenarios
 from superlearner.report.methods import methods_paragraph
 from superlearner.report.script import training_script
@@ -29,7 +31,7 @@ from superlearner.wording import number
 
 # These keep a report under 15 MB. Each total is shared out among the outputs that are drawn.
 DRAWN_OUTPUTS, PANELS_IN_ALL, POINTS_IN_ALL = 30, 180, 20_000
-MOST_PANELS, MOST_BARS, TRACES = 48, 30, 30
+MOST_PANELS, MOST_FANS, MOST_BARS, TRACES = 48, 8, 30, 30
 
 
 def report_html(emulator: Emulator) -> str:
@@ -41,7 +43,7 @@ def report_html(emulator: Emulator) -> str:
     return template.render(
         name=emulator.name or f"Emulator of {emulator.title(emulator.outputs[0])}",
         trial=f"{share:.0%}" if share < 1 else "",
-        summary=f"The table has {len(emulator.frame):,} rows. The emulator was trained on {len(emulator.used_rows):,} "
+        summary=f"The table has {len(emulator.frame):,} {'runs' if emulator.curve_outputs else 'rows'}. The emulator was trained on {len(emulator.used_rows):,} "
         f"of them, at {len(emulator.neighbourhood.runs):,} distinct settings.",
         notes=emulator.shown_notes,
         columns=_columns_table(emulator),
@@ -65,21 +67,33 @@ def save_report(emulator: Emulator, path: str | Path) -> None:
 def effects_chart(emulator: Emulator, output: str, most: int = MOST_PANELS) -> Chart:
     """A panel for each of the inputs that matter `most`, within the emulator's saved ranges."""
     names = emulator.by_importance([output])[:most]
-    effects = [pdp_ice(emulator, name, output, traces=TRACES, points=25, ranges=emulator.ranges) for name in names]
-    figure = panels_figure(effects, Look(y_span=shared_span(effects, Look())), emulator.title)
-    numbers = pd.concat([effect.to_frame().filter(regex="^(?!trace_)") for effect in effects])
-    some = (
-        f" These are the {most} inputs that matter most, of {len(emulator.inputs):,}." if emulator.inputs[most:] else ""
-    )
-    return Chart(figure, numbers, "effects", panels_reading(effects, emulator.title) + some)
+    if emulator.output(output).kind.several:
+        is_curve, names = output in emulator.curve_outputs, names[:MOST_FANS]
+        options: dict[str, Any] = {"at": {}} if is_curve else {"points": 25}
+        fans = [fan(emulator, name, output, ranges=emulator.ranges, **options) for name in names]
+        figure, numbers = fans_figure(fans, emulator.title), pd.concat([each.to_frame() for each in fans])
+        reading = fans_reading(fans, emulator.title) + (" The other inputs are at typical values." if is_curve else "")
+        if not is_curve:  # the first panel's lines give the key
+            figure.update_traces(showlegend=False).update_traces(showlegend=True, selector={"xaxis": "x"})
+            figure.update_layout(showlegend=True, margin_t=34)
+    else:
+        effects = [pdp_ice(emulator, name, output, traces=TRACES, points=25, ranges=emulator.ranges) for name in names]
+        figure = panels_figure(effects, Look(y_span=shared_span(effects, Look())), emulator.title)
+        numbers = pd.concat([effect.to_frame().filter(regex="^(?!trace_)") for effect in effects])
+        reading = panels_reading(effects, emulator.title)
+    if len(names) < len(emulator.inputs):
+        reading += f" These are the {len(names)} inputs that matter most, of {len(emulator.inputs):,}."
+    return Chart(figure, numbers, "effects", reading)
 
 
-def sobol_chart(emulator: Emulator, output: str) -> Chart:
-    indices = sobol(emulator, output, ranges=emulator.ranges)
+def sobol_charts(emulator: Emulator, output: str) -> list[Chart]:
+    along = sobol_along(emulator, output, ranges=emulator.ranges) if output in emulator.curve_outputs else None
+    indices = along.overall if along else sobol(emulator, output, ranges=emulator.ranges)
     sampling = sampling_note(emulator.space.restrict(emulator.ranges), emulator.title)
     reading = [sobol_reading(indices, output, emulator.title), sampling, *cautions(emulator, output, emulator.ranges)]
     numbers = indices.nlargest(10 * MOST_BARS, "total") if len(indices) > 10 * MOST_BARS else indices
-    return Chart(sobol_figure(indices, emulator.title, MOST_BARS), numbers.reset_index(), "sobol", " ".join(reading))
+    overall = Chart(sobol_figure(indices, emulator.title, MOST_BARS), numbers.reset_index(), "sobol", " ".join(reading))
+    return [overall, sobol_along_chart(along, emulator.title)] if along else [overall]
 
 
 def _output_section(emulator: Emulator, output: str, drawn: list[str]) -> dict[str, Any]:
@@ -93,11 +107,18 @@ def _output_section(emulator: Emulator, output: str, drawn: list[str]) -> dict[s
         "scores": _written(scores.scores_table(emulator, output)),
         "checks": _written(scores.checks_table(emulator, output)),
     }
-    for name, chart in (("effects", partial(effects_chart, most=panels)), ("sensitivity", sobol_chart)):
-        try:
-            section[name] = _embedded(chart(emulator, output))
-        except InputError as error:  # the ranges may leave nothing to draw, which is no reason to lose the rest
-            section[name] = str(error)
+    if output in emulator.curve_outputs:
+        section["examples"] = _embedded(examples_chart(emulator, output))
+        section["representations"] = _written(representations_table(emulator, output))
+    # The ranges may leave nothing to draw, which is no reason to lose the rest.
+    try:
+        section["effects"] = _embedded(effects_chart(emulator, output, panels))
+    except InputError as error:
+        section["effects"] = str(error)
+    try:
+        section["sensitivity"] = [_embedded(chart) for chart in sobol_charts(emulator, output)]
+    except InputError as error:
+        section["sensitivity"] = [str(error)]
     return section
 
 
@@ -105,10 +126,14 @@ def _written(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**{name: table[name].map(written) for name, written in scores.formats_of(table).items()})
 
 
-def _scenarios(emulator: Emulator) -> tuple[pd.DataFrame, str]:
+def _scenarios(emulator: Emulator) -> dict[str, Any]:
     comparison = compare_scenarios(emulator)
-    reading = f"{scenarios_reading(comparison, emulator.outputs[0], emulator.title)} {intervals_note()}"
-    return scenarios_table(emulator, comparison).reset_index(names="", allow_duplicates=True), reading
+    reading = scenarios_reading(comparison, emulator.numbers[0], emulator.title) if emulator.numbers else ""
+    return {
+        "table": scenarios_table(emulator, comparison).reset_index(names="", allow_duplicates=True),
+        "reading": f"{reading} {intervals_note()}",
+        "curves": [_embedded(scenario_curves_chart(emulator, name)) for name in emulator.curve_outputs[:MOST_FANS]],
+    }
 
 
 def _embedded(chart: Chart, points: int = scores.POINTS) -> dict[str, str]:

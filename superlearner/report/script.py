@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from superlearner.candidates import Choice
-from superlearner.emulator import Emulator
+from superlearner.emulator import Emulator, with_evident_axis
 from superlearner.tables import READING_OPTIONS
 
 TRAINING_TABLE, TEST_TABLE = "training-table.parquet", "test-table.parquet"
@@ -13,7 +13,7 @@ TRAINING_TABLE, TEST_TABLE = "training-table.parquet", "test-table.parquet"
 
 def tables_for_script(emulator: Emulator) -> dict[str, pd.DataFrame]:
     """By file name, the tables that the script reads and that the user does not already have."""
-    tables = {} if emulator.source.get("files") else {TRAINING_TABLE: emulator.frame}
+    tables = {} if emulator.source.get("files") else {TRAINING_TABLE: emulator.table}
     return tables if emulator.test_frame is None else tables | {TEST_TABLE: emulator.test_frame}
 
 
@@ -24,6 +24,8 @@ def training_script(emulator: Emulator) -> str:
     reading = [_code(files[0] if len(files) == 1 else files)]
     reading += [f"{name}={_code(options[name])}" for name in READING_OPTIONS if name in options]
     recipe = emulator.recipe.changed() | {"seed": emulator.recipe.seed}
+    if with_evident_axis(emulator.table, emulator.recipe).axis != emulator.recipe.axis:
+        recipe["axis"] = False
     listed = {name: list(value) if isinstance(value, tuple) else value for name, value in recipe.items()}
     arguments = [f"{name}={_code(value)}" for name, value in listed.items()]
     if emulator.test_frame is not None:

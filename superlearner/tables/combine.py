@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.errors import InputError
+from superlearner.tables.curves.across import with_runs_down
 from superlearner.tables.formats.files import Selection
 from superlearner.tables.join import join_tables
 from superlearner.tables.names import is_numbered, may_name_runs
@@ -22,6 +23,7 @@ WAYS = {"One under the other: more runs": "stack", "Side by side: inputs, then o
 def combine_tables(tables: list[Table], combine: str | None, results: Selection) -> Table:
     if len(tables) == 1:
         return tables[0]
+    tables = tables if combine == "stack" else with_runs_down(tables)
     if (combine or _evident_way(tables)) == "stack":
         combined = _stack(tables)
     else:

@@ -56,6 +56,8 @@ def _holding_results(tables: list[Table], results: Selection) -> list[bool]:
 
 def _by_name(table: Table) -> int:
     """1 for results and -1 for settings, as a file picker may hand files over in any order."""
+    if len(table.paired_outputs) >= table.frame.shape[1] - 1 > 1:  # it is all curves, but for an id
+        return 1
     name = table.name.casefold()
     outputs = re.search(r"output|result|respons|target|outcome|(?<![a-z])(out|y)(?![a-z])", name)
     inputs = re.search(r"input|param|design|setting|(?<![a-z])(in|x)(?![a-z])", name)

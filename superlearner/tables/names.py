@@ -9,6 +9,7 @@ _MAYBE_RUN = re.compile(
     r"|(run|sim|case|job)id"
 )
 _ROW = re.compile(r"row( ?names?)?|unnamed \d+|index")
+_TIME = re.compile(r"(t|time|date|year|month|week|day|hour|minute|second|step|tick|time ?step)s?( \w{1,7})?")
 _DATE = re.compile(r"\b(dates?|datetime|timestamp|day|datum|fecha|created|modified|started|finished|when)\b")
 
 
@@ -38,3 +39,7 @@ def is_numbered(name: str) -> bool:
 
 def names_dates(name: str) -> bool:
     return bool(_DATE.search(words_of(name)))
+
+
+def names_time(name: str) -> bool:
+    return bool(_TIME.fullmatch(words_of(name)))

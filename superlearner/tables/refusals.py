@@ -11,7 +11,7 @@ SAVE_AGAIN = "Save or copy it again."
 
 MAX_BYTES = 2**30
 MAX_ROWS = 10_000_000
-MAX_COLUMNS = 2_000
+MAX_COLUMNS = 32_000  # room for three curves of the most points
 SPARE_LINES = 1_000  # for titles and comments, while only lines have been counted
 
 

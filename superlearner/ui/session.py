@@ -1,7 +1,7 @@
 """From the browser that is being served to its tab, and the one way in which a control keeps its value."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -90,6 +90,13 @@ def kept(
             st.rerun(redraw)
 
     return {"key": key, "on_change": on_change, "persist_state": "session"}
+
+
+def kept_among(name: str, options: Sequence[Any]) -> dict[str, Any]:
+    """The same for a choice that is not always on offer. The first option stands in, and the choice is remembered."""
+    controls = tab().view.controls
+    chosen = controls[name] if controls.get(name) in options else options[0]
+    return kept(name, chosen, lambda value: tab().view.controls.update({name: value}))
 
 
 def kept_grid(name: str, frame: pd.DataFrame, change: Callable[[pd.DataFrame], object], **options: Any) -> None:

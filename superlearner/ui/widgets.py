@@ -18,7 +18,7 @@ from superlearner.errors import InputError
 from superlearner.ui import session
 from superlearner.ui.live.component import live_chart
 from superlearner.ui.navigation import go_to, page_file
-from superlearner.ui.session import kept
+from superlearner.ui.session import kept, kept_among
 from superlearner.ui.status import job_badge, job_panel, result_badges
 from superlearner.ui.text import markdown_safe
 
@@ -94,18 +94,23 @@ def example_button(kind: Literal["primary", "secondary"]) -> None:
     if st.button("Try the example", type=kind, icon=":material/play_arrow:", help="Sterile males against mosquitoes"):
         session.tab().open_example()
         st.rerun()
+    if st.button("Or one with curves", type="tertiary", help="A random outbreak, with its cases on each day"):
+        session.tab().open_example("outbreak")
+        st.rerun()
 
 
 def output_picker(outputs: Sequence[str], title: Titles, **options: Any) -> str:
     """The choice holds on every page."""
     if len(outputs) == 1:
         return outputs[0]
-    return st.selectbox("Output", outputs, format_func=option_titles(outputs, title), **options, **kept("output"))
+    tie = kept_among("output", outputs)
+    return st.selectbox("Output", outputs, format_func=option_titles(outputs, title), **options, **tie)
 
 
-def pick_explorable(emulator: Emulator, **options: Any) -> tuple[Emulator, str]:
-    """An output, or "will it run?", and the emulator that has it."""
-    output = output_picker(emulator.explorable, emulator.title, **options)
+def pick_explorable(emulator: Emulator, derived: bool = True, **options: Any) -> tuple[Emulator, str]:
+    """An output, or "will it run?", and the emulator that has it. With `derived`, also what follows from one."""
+    names = dict.fromkeys([*emulator.explorable, *(emulator.numbers if derived else ())])
+    output = output_picker(list(names), emulator.title, **options)
     return emulator.about(output), output
 
 
@@ -149,7 +154,7 @@ def option_titles(names: Sequence[str], title: Titles) -> Titles:
 
 
 def column_titles(emulator: Emulator) -> Titles:
-    return option_titles([*emulator.inputs, *emulator.outputs], emulator.title)
+    return option_titles(list(dict.fromkeys([*emulator.inputs, *emulator.outputs, *emulator.numbers])), emulator.title)
 
 
 def open_in_what_if(setting: dict[str, Any]) -> NoReturn:

@@ -5,9 +5,16 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
+import pandas as pd
+
 from superlearner.candidates import LIBRARY, Choice, Shape
-from superlearner.emulator import Recipe
-from superlearner.tables import ROLES, Table, propose_roles
+from superlearner.emulator import Recipe, runs_of
+from superlearner.errors import InputError
+from superlearner.tables import ROLES, Runs, Summary, Table, evident_axis, propose_roles
+from superlearner.wording import quoted
+from superlearner.workspace.memo import remembered
+
+_ROLE_FIELDS = ("outputs", "inputs", "group", "weight")
 
 
 @dataclass
@@ -17,12 +24,38 @@ class Draft:
     in_doubt: list[str] = field(default_factory=list)  # columns whose proposed role the user has yet to confirm
 
     @classmethod
-    def proposed(cls, table: Table) -> "Draft":
-        proposal = propose_roles(table.frame, table.paired_outputs)
+    def proposed(cls, table: Table, folding: Recipe | None = None) -> "Draft":
+        """`folding` has the axis and the curves that the user chose. Without it, those that are evident are used."""
+        folding = folding or Recipe(axis=evident_axis(table.frame))
+        draft = cls(Recipe(axis=folding.axis, curves=folding.curves))
+        proposal = draft.proposals(table)
         roles = proposal.groupby("role")["column"].agg(tuple).to_dict()
         group, weight = (roles.get(role, [None])[0] for role in ("group", "weight"))
-        recipe = Recipe(roles.get("output", ()), roles.get("input", ()), group=group, weight=weight)
-        return cls(recipe, in_doubt=proposal.loc[proposal["ask"], "column"].tolist())
+        draft.change(outputs=roles.get("output", ()), inputs=roles.get("input", ()), group=group, weight=weight)
+        draft.in_doubt = proposal.loc[proposal["ask"], "column"].tolist()
+        return draft
+
+    def runs(self, table: Table) -> Runs:
+        """The table as a row for each run. Its columns are what roles are given to."""
+        key = "runs", repr([getattr(self.recipe, name) for name in (*_ROLE_FIELDS, "axis", "curves", "keep")])
+        return remembered(table, key, lambda: runs_of(table.frame, self.recipe, table.paired_outputs, unasked=True))
+
+    def proposals(self, table: Table) -> pd.DataFrame:
+        runs = self.runs(table)
+        key = "roles", self.recipe.axis, tuple(runs.frame.columns)
+        return remembered(table, key, lambda: propose_roles(runs.frame, runs.marked, runs.results))
+
+    def regroup(self, table: Table, **folding: Any) -> None:
+        """With another axis, or other curves. The roles are proposed afresh, since the columns are others."""
+        vars(self).update(vars(self._carried(table, Draft.proposed(table, replace(self.recipe, **folding)))))
+
+    def split(self, curve: str, table: Table) -> None:
+        """Each column of a wide curve becomes an output of its own."""
+        runs = self.runs(table)
+        gone = {curve, *(name for name, each in runs.summaries.items() if each.curve == curve)}
+        outputs = [*(name for name in self.recipe.outputs if name not in gone), *runs.columns[curve]]
+        curves = {name: ends for name, ends in self.recipe.curves.items() if name != curve}
+        self.change(outputs=outputs, curves=curves, **self._by_output(outputs))
 
     def confirm_roles(self, set_before: list[str], table: Table) -> None:
         """Of the columns in doubt, those `set_before` the runs are inputs, and the rest keep their roles."""
@@ -41,9 +74,12 @@ class Draft:
         return next((role for role in ROLES if role != "ignored" and column in self.columns(role)), "ignored")
 
     def set_role(self, column: str, role: str, table: Table) -> None:
+        runs = self.runs(table)
+        if column in runs.results and role not in ("output", "ignored"):
+            raise InputError(f"{quoted(column)} is a curve, or sums one up, so it can only be an output.")
         for each in ("input", "output"):
             chosen = {*self.columns(each), column} if role == each else set(self.columns(each)) - {column}
-            self.change(**{f"{each}s": [name for name in table.frame.columns if name in chosen]})
+            self.change(**{f"{each}s": [name for name in dict.fromkeys([*runs.frame, column]) if name in chosen]})
         for each in ("group", "weight"):
             if role == each or column in self.columns(each):
                 self.change(**{each: column if role == each else None})
@@ -53,11 +89,16 @@ class Draft:
 
     def carried_to(self, table: Table) -> "Draft":
         """For another reading of the same files: the user's choices, for the columns that are still there."""
-        new = Draft.proposed(table)
-        for column in (column for column in self.chosen_roles if column in table.frame):
-            new.set_role(column, self.chosen_roles[column], table)
-        roles = {name: getattr(new.recipe, name) for name in ("outputs", "inputs", "group", "weight")}
-        keep = {name: values for name, values in self.recipe.keep.items() if name in table.frame}
+        return self._carried(table, Draft.proposed(table))
+
+    def _carried(self, table: Table, new: "Draft") -> "Draft":
+        runs = new.runs(table)
+        for column, role in self.chosen_roles.items():
+            summary = Summary.named(column)
+            if (column in runs.frame and column not in runs.curves) or (summary and summary.curve in runs.curves):
+                new.set_role(column, role, table)
+        roles = {name: getattr(new.recipe, name) for name in (*_ROLE_FIELDS, "axis", "curves")}
+        keep = {name: values for name, values in self.recipe.keep.items() if name in runs.frame}
         recipe = replace(self.recipe, keep=keep, **self._by_output(new.recipe.outputs), **roles)
         return Draft(recipe, new.chosen_roles, new.in_doubt)
 

@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 from superlearner.emulator import Emulator, SecondTable, load, prepare, train_by
 from superlearner.errors import InputError
 from superlearner.storage import cache_folder
-from superlearner.tables import Table, append_runs, setting_ids
-from superlearner.wording import listed
+from superlearner.tables import Runs, Summary, Table, append_runs, setting_ids
+from superlearner.wording import listed, quoted
 from superlearner.workspace.draft import Draft
 from superlearner.workspace.jobs import KEPT, QUEUE, Job
 from superlearner.workspace.memo import remembered
@@ -42,7 +43,7 @@ class Project:
     ) -> "Project":
         """`earlier` is another reading of the same files, whose choices carry over."""
         if isinstance(opened, Emulator):
-            table = Table(opened.frame, units=opened.units, name=opened.name or source["files"][0])
+            table = Table(opened.table, units=opened.units, name=opened.name or source["files"][0])
             state = State(table.name, len(table.frame), Draft(opened.recipe), View.of(opened))
             state.trained_table_id = state.table_id
             opened = replace(opened, source={})  # whoever opens it may not have the files that it was made from
@@ -103,6 +104,10 @@ class Project:
         return self.state.view
 
     @property
+    def runs(self) -> Runs:
+        return self.draft.runs(self.table)
+
+    @property
     def training(self) -> bool:
         return self.job is not None and self.job.active
 
@@ -158,6 +163,14 @@ class Project:
         self.state.training_in = os.getpid()
         self.save()
         QUEUE.submit(self.job)
+
+    def add_summary(self, summary: Summary) -> None:
+        """As an output, which is then the one on show."""
+        if np.nanmin(values := summary.of_runs(self.runs.curves[summary.curve])) == np.nanmax(values):
+            raise InputError(f"{quoted(summary.name)} is the same in every run, so there is nothing to predict.")
+        self.draft.set_role(summary.name, "output", self.table)
+        self.view.controls["output"] = summary.name
+        self.save()
 
     def cancel(self) -> None:
         if self.job is not None:

@@ -63,9 +63,9 @@ class Tab:
         self._switch_to(project)
         return project
 
-    def open_example(self) -> None:
-        about = json.loads((ROOT / "data" / "mosquito.json").read_text("utf-8"))
-        table = read_table(ROOT / "data" / "mosquito.csv")
+    def open_example(self, name: str = "mosquito") -> None:
+        about = json.loads((ROOT / "data" / f"{name}.json").read_text("utf-8"))
+        table = read_table(ROOT / "data" / f"{name}.csv")
         for path, state in self.visitor.recent()[0].items():
             begun = state.trained_table_id or state.training_in
             if state.name == about["title"] and begun and state.rows == len(table.frame):
@@ -73,6 +73,7 @@ class Tab:
                 return
         table = replace(table, name=about["title"], notes=[about["note"]], paired_outputs=about["outputs"])
         project = self.open(table, {})
+        project.draft.change(outputs=about["outputs"], axis=about.get("axis"))
         project.relabel(about["labels"], about["units"])
         project.train()
 

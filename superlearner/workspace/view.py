@@ -72,4 +72,6 @@ def _still_valid(setting: dict[str, Any], space: Space) -> dict[str, Any]:
 
 
 def _meanings(emulator: Emulator) -> dict[str, object]:
-    return {each.name: (each.kind, each.levels) for each in emulator.space} | dict.fromkeys(emulator.outputs, "output")
+    return {each.name: (each.kind, each.levels) for each in emulator.space} | dict.fromkeys(
+        [*emulator.outputs, *emulator.numbers], "output"
+    )

@@ -146,3 +146,10 @@ def test_any_meta_learner_hears_of_the_levels_of_a_whole_number(meta):
     emulator = train(table, "y", candidates=["linear", "gp_light"], meta=meta, folds=2, n_jobs=1)
     assert emulator.predict({"a": 7, "b": 0.5})["y"][0] == pytest.approx(np.log(7) + 0.5, abs=0.15)
     assert emulator.scores["r2"][0] < emulator.scores["r2_at_runs"][0]
+
+
+def test_a_switch_that_is_asked_about_halfway_is_in_doubt():
+    runs = pd.DataFrame({"x": np.linspace(0, 1, 40), "on": [0, 1] * 20}).eval("y = x + on")
+    lower, upper = train(runs, "y", preset="quick", n_jobs=1).interval({"x": 0.5, "on": [0, 0.5, 1]})
+    at_zero, halfway, at_one = (upper - lower)["y"]
+    assert max(at_zero, at_one) < 0.01 and halfway > 0.5

@@ -1,18 +1,16 @@
 """A table that is one series in time, whose neighbouring rows give each other away."""
 
-import re
 import warnings
 
 import numpy as np
 import pandas as pd
 
 from superlearner.emulator.space import Space
-from superlearner.tables import as_numbers, column_kind, smoothness, words_of
+from superlearner.tables import as_numbers, column_kind, names_time, smoothness
 from superlearner.wording import quoted
 
 BLOCKS = 5
 FEWEST_ROWS = 20
-_TIME = re.compile(r"(t|time|date|year|month|week|day|hour|minute|second|step|tick|time ?step)s?( \w{1,7})?")
 
 
 def series_blocks(frame: pd.DataFrame, space: Space, y: np.ndarray) -> tuple[np.ndarray, str] | None:
@@ -54,7 +52,7 @@ def _possible_times(frame: pd.DataFrame) -> dict[str | None, np.ndarray]:
 
 def _counts_time(name: str, times: np.ndarray) -> bool:
     """A duration that a design sets may have such a name too, but its rows are not in its order."""
-    return bool(_TIME.fullmatch(words_of(name)) and (np.all(np.diff(times) > 0) or np.all(np.diff(times) < 0)))
+    return bool(names_time(name) and (np.all(np.diff(times) > 0) or np.all(np.diff(times) < 0)))
 
 
 def _wander(values: np.ndarray) -> float:

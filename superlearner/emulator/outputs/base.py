@@ -11,6 +11,7 @@ from superlearner.candidates import Loss
 from superlearner.ensemble.fits import Limits
 from superlearner.ensemble.scores import score
 from superlearner.errors import InputError
+from superlearner.predictors import require
 from superlearner.wording import number
 
 
@@ -26,6 +27,7 @@ class Kind(ABC):
     limits: Limits = (None, None)
     loss: ClassVar[Loss]
     log: ClassVar[bool] = False  # whether it is drawn on a log scale
+    several: ClassVar[bool] = False  # whether a prediction is a row of numbers
 
     @abstractmethod
     def encode(self, values: pd.Series) -> np.ndarray:
@@ -58,10 +60,24 @@ class Kind(ABC):
         """Where on that scale the runs with these predictions lie."""
         return predicted
 
+    def gist(self, values: np.ndarray) -> np.ndarray:
+        """One number for each row of scaled values."""
+        return values
+
+    def compared(self, observed: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The numbers that a score compares, and the row of each. Several in a row are each taken from their mean."""
+        truth, centres = self.scaled(observed), self.centres(predicted)
+        if not self.several:
+            return truth, centres, np.arange(len(truth))
+        known = np.isfinite(truth)
+        mean = np.where(known, truth, 0).sum(axis=0) / known.sum(axis=0).clip(1)
+        return (truth - mean)[known], (centres - mean)[known], np.nonzero(known)[0]
+
     def scores(
         self, observed: np.ndarray, predicted: np.ndarray, weight: np.ndarray | None, fold: np.ndarray | None = None
     ) -> dict[str, float]:
-        return score(self.scaled(observed), self.centres(predicted), weight, fold)
+        truth, centres, rows = self.compared(observed, predicted)
+        return score(truth, centres, *(None if each is None else each[rows] for each in (weight, fold)))
 
     def evidence(self, observed: np.ndarray, groups: np.ndarray) -> tuple[int, str]:
         """How many independent cases a score rests on, and the same in words."""
@@ -88,6 +104,17 @@ class Kind(ABC):
     def chance_sd(self, value: float, predicted: np.ndarray, of: str) -> np.ndarray | float:
         """The scatter of an observed `value` that the intervals leave out."""
         return 0.0
+
+    def columns(self, predicted: np.ndarray, settings: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Predictions for these settings, as the columns of a table."""
+        return {self.name: predicted}
+
+    def ensembles_needed(self) -> int:
+        return 1
+
+    def check(self) -> None:
+        """Of one that was read from a file."""
+        require(len(self.limits) == 2 and self.ensembles_needed() > 0, "a part is missing")
 
     def title(self, label: str) -> str:
         return label

@@ -144,12 +144,14 @@ def _check(emulator: Emulator, goal: Goal) -> None:
         raise InputError(f"The goal has {len(goal.aims)} aims, and the most is two. Turn the others into limits.")
     if len({aim.name for aim in goal.aims}) < len(goal.aims):
         raise InputError(f"Both aims are about '{goal.aims[0].name}'. Choose two different columns.")
-    added = {MEETS, *(column for name in emulator.outputs for column in prediction_columns(name))}
-    if taken := added.intersection(emulator.inputs + emulator.outputs):
+    added = {MEETS, *(column for name in emulator.numbers for column in prediction_columns(name))}
+    if taken := added.intersection(emulator.inputs + emulator.numbers):
         raise InputError(f"The results need the column name {listed(taken)}. Rename the table's, and retrain.")
     for aim in goal.aims:
-        if aim.name not in emulator.inputs + emulator.outputs:
-            known = ", ".join(emulator.inputs + emulator.outputs)
+        if aim.name in emulator.outputs:
+            emulator.number(aim.name)
+        if aim.name not in emulator.inputs + emulator.numbers:
+            known = ", ".join(emulator.inputs + emulator.numbers)
             raise InputError(f"'{aim.name}' is neither an input nor an output. Choose from: {known}.")
         if aim.name in emulator.inputs and emulator.space[aim.name].kind == "category":
             raise InputError(f"'{aim.name}' holds labels, which have no order. Limit its levels in the ranges instead.")
@@ -157,7 +159,7 @@ def _check(emulator: Emulator, goal: Goal) -> None:
     for name, bounds in goal.require.items():
         if name in emulator.inputs:
             raise InputError(f"'{name}' is an input, and limits are for outputs. Give it in `ranges` instead.")
-        emulator.output(name)
+        emulator.number(name)
         if not isinstance(bounds, tuple | list) or len(bounds) != 2 or all(end is None for end in bounds):
             raise InputError(f"The limit on '{name}' needs a lower end, an upper end or both, as in (0.9, None).")
         ends = [require_finite(f"The limit on '{name}'", end) for end in bounds if end not in OPEN_ENDS]
@@ -171,7 +173,7 @@ class _Objective:
     def __init__(self, emulator: Emulator, goal: Goal, space: Space) -> None:
         self.emulator, self.goal, self.space = emulator, goal, space
         named = dict.fromkeys([*(aim.name for aim in goal.aims), *goal.require])
-        self.outputs = {name: emulator.output(name) for name in named if name in emulator.outputs}
+        self.outputs = {name: emulator.number(name) for name in named if name in emulator.numbers}
         self.spans = {each.name: (each.low, each.high) for each in space}
         self.spans |= {name: (each.observed.min(), each.observed.max()) for name, each in self.outputs.items()}
         importance = sum((each.importance for each in self.outputs.values()), np.zeros(len(space)))
@@ -208,13 +210,15 @@ class _Objective:
 
 
 def _described(emulator: Emulator, goal: Goal, coded: np.ndarray) -> pd.DataFrame:
-    found = predict_settings(emulator, emulator.space.decode(coded), level=goal.level, of="mean")
+    found = predict_settings(
+        emulator, emulator.space.decode(coded), outputs=emulator.numbers, level=goal.level, of="mean"
+    )
     meets = np.ones(len(found), dtype=bool)
     for name, (low, high) in goal.require.items():
         predicted, lower, upper = (found[column].to_numpy() for column in prediction_columns(name))
         meets &= (lower if goal.cautious else predicted) >= (-math.inf if low is None else low)
         meets &= (upper if goal.cautious else predicted) <= (math.inf if high is None else high)
-    found = found.rename(columns={prediction_columns(name)[0]: name for name in emulator.outputs})
+    found = found.rename(columns={prediction_columns(name)[0]: name for name in emulator.numbers})
     found.insert(len(found.columns) - 1, MEETS, meets)
     found = found[meets] if meets.any() else found
     if len(goal.aims) == 2 and meets.any():

@@ -42,7 +42,7 @@ def learning_curve(
 
     The runs are split as they were in training, and `n_jobs`, `dask` and `cache` are as in `train`.
     """
-    trained, data = emulator.output(output), prepare(emulator.frame, emulator.recipe)
+    trained, data = emulator.refittable(output), prepare(emulator.table, emulator.recipe)
     rows, own = data.outputs[trained.name], ensemble_scores(emulator, trained.name)
     units, unit = np.unique(rows.group, return_inverse=True)
     if len(units) < MIN_UNITS:

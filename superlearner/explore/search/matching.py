@@ -88,7 +88,7 @@ def _implausibility(emulator: Emulator, coded: np.ndarray, observed: Observation
         raise InputError("There is nothing to match. Give at least one output's observed value and its uncertainty.")
     worst = np.zeros(len(coded))
     for name, observation in observed.items():
-        trained, (value, error) = emulator.output(name), _checked(name, observation)
+        trained, (value, error) = emulator.number(name), _checked(name, observation)
         predicted = trained.predict(coded)
         measured = np.hypot(error, trained.kind.chance_sd(value, predicted, of))
         spread = np.hypot(measured, trained.error_sd(coded, of, predicted))

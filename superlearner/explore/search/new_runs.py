@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from superlearner.emulator import Emulator, count_repeats, ensemble_scores, failures, without_failures
+from superlearner.emulator import (
+    Emulator,
+    count_repeats,
+    ensemble_scores,
+    failures,
+    has_value,
+    observed_in,
+    runs_of,
+    without_failures,
+)
 from superlearner.errors import InputError
 from superlearner.tables import require_columns
 
@@ -21,26 +30,29 @@ class RunCheck:
 
 def check_runs(emulator: Emulator, runs: pd.DataFrame, level: float = 0.9) -> RunCheck:
     """How well the emulator predicted runs that it has not seen. Rows with no result are left out."""
-    require_columns(runs, emulator.inputs)
-    present = [name for name in emulator.outputs if name in runs.columns]
-    blank = runs[present].isna().all(axis=1).to_numpy()
-    worked = without_failures(runs, failures(runs, emulator.recipe))
-    results = pd.DataFrame({name: emulator.output(name).kind.encode(worked[name]) for name in present}, runs.index)
-    finished = results.notna().any(axis=1).to_numpy()
+    folded = runs_of(runs, emulator.recipe)
+    present = [name for name in emulator.outputs if name in folded.frame]
+    require_columns(folded.frame, emulator.inputs)
+    worked = without_failures(folded.frame, failures(folded.frame, emulator.recipe)).reset_index(drop=True)
+    results = {name: observed_in(folded, worked, emulator.output(name).kind) for name in present}
+    finished = np.any([np.zeros(len(worked), dtype=bool), *map(has_value, results.values())], axis=0)
     if not finished.any():
         raise InputError(f"The new runs have no results. Fill in their columns: {', '.join(emulator.outputs)}.")
-    runs, results = runs[finished], results[finished]
-    predicted, (lower, upper) = emulator.predict(runs), emulator.interval(runs, level)
+    coded = emulator.encode(worked[finished])[0]
 
     scores, points = {}, []
-    for name in results.columns[results.notna().any()]:
-        trained = emulator.output(name)
-        columns = {"observed": results, "predicted": predicted, "lower": lower, "upper": upper}
-        part = pd.DataFrame({heading: frame[name] for heading, frame in columns.items()}).dropna()
-        found = trained.kind.scores(part.observed.to_numpy(), part.predicted.to_numpy(), None)
-        inside = part.observed.between(part.lower, part.upper)
+    for name, observed in ((name, each[finished]) for name, each in results.items() if has_value(each).any()):
+        trained, known = emulator.output(name), has_value(observed)
+        observed, predicted = observed[known], trained.predict(coded[known])
+        lower = upper = predicted
+        if not trained.by_label:
+            lower, upper = trained.interval(coded[known], level, predicted=predicted)
+        values = trained.kind.scaled(observed) if trained.by_label else observed
+        columns = {"observed": values, "predicted": predicted, "lower": lower, "upper": upper}
+        part = pd.DataFrame({heading: each.ravel() for heading, each in columns.items()}).dropna()
+        found, inside = trained.kind.scores(observed, predicted, None), part.observed.between(part.lower, part.upper)
         scores[name] = {
-            "runs": len(part),
+            "runs": len(observed),
             "rmse": found["rmse"],
             "expected_rmse": ensemble_scores(emulator, name)["rmse"],
             "r2": found["r2"],
@@ -48,7 +60,13 @@ def check_runs(emulator: Emulator, runs: pd.DataFrame, level: float = 0.9) -> Ru
         }
         points.append(part.assign(output=name)[["output", *part.columns]])
     summary = pd.DataFrame.from_dict(scores, orient="index").rename_axis("output")
-    return RunCheck(summary, pd.concat(points, ignore_index=True), level, _known(emulator, runs, present), blank)
+    # In a long table a row is no run, and every row is kept.
+    blank = (
+        folded.frame[present].isna().all(axis=1).to_numpy() if len(worked) == len(runs) else np.zeros(len(runs), bool)
+    )
+    return RunCheck(
+        summary, pd.concat(points, ignore_index=True), level, _known(emulator, worked[finished], present), blank
+    )
 
 
 def _known(emulator: Emulator, runs: pd.DataFrame, outputs: list[str]) -> int:

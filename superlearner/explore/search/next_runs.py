@@ -49,11 +49,12 @@ def propose_runs(
         plausible = space.encode(match.plausible.iloc[:, :-1])
         pool, outputs = plausible[pick(np.ones(len(plausible), dtype=bool), POOL, seed)], list(observed)
     elif threshold is not None:
-        outputs = [emulator.output(output).name]
+        outputs = [emulator.number(output).name]
         pool = _near_contour(emulator, space, outputs[0], require_finite("The threshold", threshold), count, seed)
     else:
         pool = space.from_unit(even_units(POOL, len(space), seed))
-        outputs = emulator.outputs if output is None else [output]
+        named = emulator.outputs if output is None else [output]
+        outputs = [each for name in named for each in emulator.output(name).by_label or [name]]
     progress(0.6)
 
     safe = ~is_risky_choice(emulator, pool)
@@ -101,13 +102,14 @@ def _spread(emulator: Emulator, pool: np.ndarray, outputs: list[str], count: int
 
 def _doubt(trained: TrainedOutput, pool: np.ndarray) -> np.ndarray:
     """Without the part for passing every run's result, which would send a whole batch to two corners."""
-    return trained.scaled_sd(pool, None, trained.predict(pool).clip(trained.observed.min(), trained.observed.max()))
+    predicted = trained.predict(pool).clip(np.nanmin(trained.observed), np.nanmax(trained.observed))
+    return np.sqrt(np.mean(trained.scaled_sd(pool, None, predicted).reshape(len(pool), -1) ** 2, axis=1))
 
 
 def _in_table_columns(emulator: Emulator, coded: np.ndarray) -> pd.DataFrame:
     """Columns that never change in the table are parameters held fixed, so they are filled in too."""
-    table = emulator.frame
-    others = table.columns.difference(emulator.inputs + emulator.outputs)
+    table = emulator.table
+    others = emulator.frame.columns.intersection(table.columns).difference(emulator.inputs + emulator.outputs)
     constant = {name: table[name].iloc[0] for name in others if table[name].nunique(dropna=False) == 1}
     constant = constant if emulator.shows_runs else {}
     return emulator.space.decode(coded).reindex(columns=table.columns).assign(**constant)

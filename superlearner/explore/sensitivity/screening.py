@@ -79,9 +79,9 @@ def permutation_importance(
     The ensemble is refitted without each quarter of the runs in turn. `n_jobs`, `dask` and `cache` are as in `train`.
     """
     require_whole("repeats", repeats, 2, 1000)
-    trained, subject = emulator.output(output), subject_of(emulator, output, ranges)
+    trained, subject = emulator.refittable(output), subject_of(emulator, output, ranges)
     subject.warn_if_dependent()
-    data, rng = prepare(emulator.frame, emulator.recipe), np.random.default_rng(seed)
+    data, rng = prepare(emulator.table, emulator.recipe), np.random.default_rng(seed)
     rows = data.outputs[trained.name]
     coded, fold = emulator.without_gaps(data.settings[rows.setting_ids]), rows.folds(PERMUTED_FOLDS, seed)
     # A large table fills its sample from one fold, and needs only that refit.
@@ -116,7 +116,7 @@ def pawn(emulator: Emulator, output: str | None = None, *, ranges: Ranges | None
     """
     from SALib.analyze.pawn import analyze
 
-    trained = emulator.output(output)
+    trained = emulator.number(output)
     coded = emulator.without_gaps(trained.settings[trained.setting_ids])
     rows = _within(subject_of(emulator, output, ranges).inside(coded), trained.observed, trained.name, PAWN_RUNS, seed)
     coded, observed = coded[rows], trained.observed[rows]

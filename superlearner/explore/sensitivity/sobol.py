@@ -1,18 +1,20 @@
 """Which inputs matter, as shares of the output's variance: Sobol indices, and the pairs that act together."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from superlearner.checks import require_whole
-from superlearner.emulator import LEAST_R2, Emulator, Grade, Input, Ranges, TrainedOutput, verdict
+from superlearner.emulator import LEAST_R2, Curve, Emulator, Grade, Input, Ranges, TrainedOutput, verdict
 from superlearner.errors import InputError
 from superlearner.explore.predictions import beyond_the_runs
 from superlearner.explore.sampling import even_units
-from superlearner.explore.subject import DEPENDENT, AnyRanges, Explored, Subject, subject_of
+from superlearner.explore.subject import CURVE_POINTS, DEPENDENT, AnyRanges, Explored, Subject, subject_of
 from superlearner.predictors import blocks
 from superlearner.wording import r2_text
 
@@ -20,7 +22,7 @@ NEGLIGIBLE = 0.01
 # A bootstrap treats a Sobol sequence as random and overstates its error, so intervals come from independent repeats.
 REPEATS = 8
 DEFAULT_PREDICTIONS = 120_000
-MAX_SAMPLES = 2**20
+MAX_SAMPLES, MAX_CURVE_SAMPLES = 2**20, 2**13
 MANY_SETTINGS = 2500
 MANY_INPUTS, FIRST_PASS_SAMPLES = 12, 1024
 
@@ -32,6 +34,22 @@ class Influence(StrEnum):
     NEGLIGIBLE = "negligible"
     JOINT = "acts only through interactions"
     DIRECT = ""
+
+
+@dataclass(frozen=True)
+class SobolAlong:
+    """A curve's indices, overall and at each point. Those at a point have a row for each input."""
+
+    overall: pd.DataFrame
+    kind: Curve
+    first: pd.DataFrame
+    total: pd.DataFrame
+    variance: np.ndarray  # of the curve at each point
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.concat({"first": self.first.T, "total": self.total.T}, names=["index"]).reset_index(
+            allow_duplicates=True
+        )
 
 
 def sobol(
@@ -48,23 +66,59 @@ def sobol(
     Inputs are drawn independently and evenly from `ranges`, each on its own scale; `log`, if given, names exactly
     those that are drawn log-uniformly. `samples` is rounded up to a power of two, and each one costs a prediction for
     every input and two more. Among many inputs, those that a first pass finds far below negligible keep its estimate.
+    Those of a curve, or of several labels, are the shares of the variance summed over its points, or over them.
     """
+    subject = subject_of(model, output, ranges, log=log, several=True)
+    subject.warn_if_dependent()
+    return _sobol(subject, samples, seed)[0]
+
+
+def sobol_along(
+    emulator: Emulator,
+    output: str | None = None,
+    *,
+    ranges: Ranges | None = None,
+    log: Sequence[str] | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+) -> SobolAlong:
+    """The indices of a curve at up to 300 of its points, as well as overall. See `sobol`."""
+    trained, kind = emulator.curve(output)
+    subject, kind = subject_of(emulator, trained.name, ranges, log=log, several=True), kind.thinned(CURVE_POINTS)
+    subject.warn_if_dependent()
+    overall, last = _sobol(subject, samples, seed)
+    names = pd.Index(subject.space.names, name="input")
+    first, total = (
+        pd.DataFrame(each.T, names[last.table.index], kind.axis.index()) for each in last.by_point.clip(0, 1)
+    )
+    return SobolAlong(overall, kind, first, total, last.variance)
+
+
+class _Estimate(NamedTuple):
+    table: pd.DataFrame  # the indices and their intervals, by the input's position
+    by_point: np.ndarray  # first and total x points x inputs
+    variance: np.ndarray  # at each point
+
+
+def _sobol(subject: Subject, samples: int | None, seed: int) -> tuple[pd.DataFrame, _Estimate]:
+    """Every input's indices, and the last pass."""
     if samples is not None:
         require_whole("samples", samples, 2 * REPEATS, MAX_SAMPLES)
-    subject = subject_of(model, output, ranges, log=log)
-    subject.warn_if_dependent()
-    names = pd.Index(subject.space.names, name="input")
+    names, trained = pd.Index(subject.space.names, name="input"), subject.model
     columns, passes = free_columns(subject), []
     if len(columns) > MANY_INPUTS:
         passes.append(_estimate(subject, columns, FIRST_PASS_SAMPLES, seed + 1))
-        reach = passes[0]["total_high"].sort_values(ascending=False)
+        reach = passes[0].table["total_high"].sort_values(ascending=False)
         columns = list(reach.index[reach >= NEGLIGIBLE / 10]) or columns
     affordable = max(2 * FIRST_PASS_SAMPLES, 2 ** int(np.log2(DEFAULT_PREDICTIONS / (len(columns) + 2))))
-    if isinstance(subject.model, TrainedOutput) and len(np.unique(subject.model.setting_ids)) > MANY_SETTINGS:
+    if isinstance(trained, TrainedOutput) and isinstance(trained.kind, Curve):
+        affordable, samples = FIRST_PASS_SAMPLES, samples and min(samples, MAX_CURVE_SAMPLES)
+    elif isinstance(trained, TrainedOutput) and len(np.unique(trained.setting_ids)) > MANY_SETTINGS:
         affordable = max(2 * FIRST_PASS_SAMPLES, affordable // 2)  # each prediction costs in proportion to them
     passes.append(_estimate(subject, columns, samples or affordable, seed))
-    table = pd.concat(passes).groupby(level=0).last().reindex(range(len(names)), fill_value=0.0).set_axis(names)
-    return table.assign(verdict=[_influence(each, table.loc[each.name]).value for each in subject.space])
+    table = pd.concat([each.table for each in passes]).groupby(level=0).last()
+    table = table.reindex(range(len(names)), fill_value=0.0).set_axis(names)
+    return table.assign(verdict=[_influence(each, table.loc[each.name]).value for each in subject.space]), passes[-1]
 
 
 def interactions(
@@ -82,18 +136,19 @@ def interactions(
     This is the total interaction index. Its estimate is never negative, and is zero for inputs whose effects just add.
     """
     require_whole("samples", samples, 2 * REPEATS, MAX_SAMPLES)
-    subject = subject_of(model, output, ranges, log=log)
+    subject = subject_of(model, output, ranges, log=log, several=True)
     subject.warn_if_dependent()
     columns = free_columns(subject) if among is None else [subject.space.index(str(name)) for name in among]
     a, b = _two_designs(subject, columns, -(-samples // REPEATS), seed)
-    f_a = subject.model.predict(a)
+    f_a = subject.model.predict(a).reshape(len(a), -1)
     alone = dict(zip(columns, _swapped(subject, a, b, [[column] for column in columns]), strict=True))
     pairs = list(combinations(columns, 2))
     shares = np.zeros((REPEATS, len(pairs)))
     if _varies(f_a):
+        spread = np.sqrt(np.mean(f_a.var(axis=0)))
         for position, ((one, other), both) in enumerate(zip(pairs, _swapped(subject, a, b, pairs), strict=True)):
             joint = f_a - alone[one] - alone[other] + both
-            shares[:, position] = np.mean((joint / f_a.std()).reshape(REPEATS, -1) ** 2, axis=1) / 4
+            shares[:, position] = np.mean((joint / spread).reshape(REPEATS, -1) ** 2, axis=1) / 4
     names = subject.space.names
     table = pd.DataFrame([(names[one], names[other]) for one, other in pairs], columns=["input", "partner"])
     table = table.join(pd.DataFrame(with_interval("share", shares.mean(axis=0), shares)).clip(0, 1))
@@ -135,17 +190,18 @@ def with_interval(name: str, estimate: np.ndarray, repeats: np.ndarray) -> dict[
     return {name: estimate, f"{name}_low": estimate - reach, f"{name}_high": estimate + reach}
 
 
-def _estimate(subject: Subject, columns: list[int], samples: int, seed: int) -> pd.DataFrame:
-    """The indices of `columns` and their intervals, a row for each."""
+def _estimate(subject: Subject, columns: list[int], samples: int, seed: int) -> _Estimate:
+    """A number is a curve of one point."""
     a, b = _two_designs(subject, columns, 2 ** (int(samples) - 1).bit_length() // REPEATS, seed)
-    f_a, f_b = subject.model.predict(a), subject.model.predict(b)
-    estimates = np.zeros((2, 1 + REPEATS, len(columns)))
-    if _varies(np.concatenate([f_a, f_b])):
+    f_a, f_b = (subject.model.predict(each).reshape(len(a), -1) for each in (a, b))
+    estimates, both = np.zeros((2, 1 + REPEATS, f_a.shape[1], len(columns))), np.concatenate([f_a, f_b])
+    if _varies(both):
         f_ab = _swapped(subject, a, b, [[column] for column in columns])
         estimates = np.concatenate([_indices(f_a, f_b, f_ab, parts) for parts in (1, REPEATS)], axis=1)
-    first, total = estimates
+    variance = both.var(axis=0)
+    first, total = np.average(estimates, axis=2, weights=variance if variance.any() else None)
     intervals = with_interval("first", first[0], first[1:]) | with_interval("total", total[0], total[1:])
-    return pd.DataFrame(intervals, index=columns).clip(0, 1)
+    return _Estimate(pd.DataFrame(intervals, index=columns).clip(0, 1), estimates[:, 0], variance)
 
 
 def _two_designs(subject: Subject, leading: list[int], size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -157,32 +213,36 @@ def _two_designs(subject: Subject, leading: list[int], size: int, seed: int) -> 
 
 
 def _swapped(subject: Subject, a: np.ndarray, b: np.ndarray, swaps: Sequence[Sequence[int]]) -> np.ndarray:
-    """A row of predictions for each swap of some columns of `a` for those of `b`. Large batches use every core."""
-    predicted = np.empty((len(swaps), len(a)))
+    """Swaps x rows x points, for each swap of some columns of `a` for those of `b`. Large batches use every core."""
+    predicted: list[np.ndarray] = []
     for part in blocks(len(swaps), a.size, cells=1 << 21):
         mixed = np.tile(a, (len(swaps[part]), 1, 1))
         for copy, columns in zip(mixed, swaps[part], strict=True):
             copy[:, columns] = b[:, columns]
-        predicted[part] = subject.model.predict(mixed.reshape(-1, a.shape[1])).reshape(len(mixed), -1)
-    return predicted
+        predicted.extend(subject.model.predict(mixed.reshape(-1, a.shape[1])).reshape(len(mixed), len(a), -1))
+    return np.array(predicted)
 
 
 def _varies(values: np.ndarray) -> bool:
     """Whether the output moves by more than rounding error, which has no sensitivity to share out."""
     if not np.isfinite(values).all():
         raise InputError("The model gives missing or infinite values within these ranges. Narrow them.")
-    return bool(np.ptp(values) > 1e-13 * np.abs(values).max())
+    return bool(np.ptp(values, axis=0).max() > 1e-13 * np.abs(values).max())
 
 
 def _indices(f_a: np.ndarray, f_b: np.ndarray, f_ab: np.ndarray, parts: int) -> np.ndarray:
-    """First-order and total indices from each of `parts` slices of the samples: 2 x parts x inputs."""
+    """First-order and total indices from each of `parts` slices of the samples: 2 x parts x points x inputs."""
     from scipy.stats import sobol_indices
 
-    size = len(f_a) // parts
-    f_ab = np.vstack([f_ab, f_a])  # SciPy fails on a single input, so an inert one goes along
-    shaped = {"f_A": f_a.reshape(parts, size), "f_B": f_b.reshape(parts, size), "f_AB": f_ab.reshape(-1, parts, size)}
-    result = sobol_indices(func=shaped, n=size)
-    return np.reshape([result.first_order, result.total_order], (2, parts, -1))[:, :, :-1]
+    size, points = len(f_a) // parts, f_a.shape[1]
+
+    def by_output(values: np.ndarray) -> np.ndarray:
+        """SciPy takes each point of each slice for an output."""
+        return values.reshape(-1, parts, size, points).swapaxes(2, 3).reshape(-1, parts * points, size)
+
+    f_ab = np.vstack([f_ab, f_a[None]])  # SciPy fails on a single input, so an inert one goes along
+    result = sobol_indices(func={"f_A": by_output(f_a)[0], "f_B": by_output(f_b)[0], "f_AB": by_output(f_ab)}, n=size)
+    return np.reshape([result.first_order, result.total_order], (2, parts, points, -1))[..., :-1]
 
 
 def _influence(each: Input, row: pd.Series) -> Influence:

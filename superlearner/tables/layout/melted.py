@@ -9,13 +9,15 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from superlearner.tables.layout.header import distinct_names
 from superlearner.tables.names import names_rows, words_of
-from superlearner.tables.refusals import MAX_COLUMNS, check_size
+from superlearner.tables.refusals import check_size
 from superlearner.tables.table import AmbiguityError, Table
+from superlearner.tables.values.columns import column_kind
 from superlearner.wording import counted, listed, quoted
 
 # How many times larger one label's values are than another's. A label that is an input can shift or scale a result
 # a long way, but then the labels' values rise and fall together.
 FAR_APART, FAR_APART_IF_ALIKE = 10, 100
+MOST_RESULTS = 2000
 ALIKE = 0.8  # a rank correlation
 _OF_SETTINGS = r"(parameter|param|input|setting)s?( name)?"
 _LABEL = re.compile(
@@ -81,7 +83,9 @@ def _find(frame: pd.DataFrame, on_any_scale: bool) -> Melted | None:
     numeric = [name for name in frame if is_numeric_dtype(frame[name]) and not is_bool_dtype(frame[name])]
     for label in (name for name in frame if frame[name].dtype.kind == "O"):
         codes, labels = _coded(frame[label])
-        if not 2 <= len(labels) <= min(MAX_COLUMNS, len(frame) / 2) or codes.min() < 0:
+        if not 2 <= len(labels) <= min(MOST_RESULTS, len(frame) / 2) or codes.min() < 0:
+            continue
+        if column_kind(frame[label]) == "date":  # a curve's axis
             continue
         named = [name for name in numeric if _VALUE.fullmatch(words_of(str(name)))]
         if len(named) == 1 and _LABEL.fullmatch(words_of(str(label))):

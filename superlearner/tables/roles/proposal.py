@@ -18,6 +18,7 @@ from superlearner.tables.values.columns import column_kind, tidy_frame
 from superlearner.wording import joined, quoted
 
 ROLES = ("input", "output", "group", "weight", "ignored")
+MOST_OUTPUT_LABELS = 20
 _OUTPUT_PREFIX = re.compile(r"o_|(?i:(out|output)[_.:])")
 _OUTPUT_NAME = re.compile(r"(output|outcome|response|result|target|objective|obj fn|response fn) ?\d*|y ?\d+")
 
@@ -30,21 +31,26 @@ class RolesError(InputError):
         self.inputs = inputs or []
 
 
-def propose_roles(frame: pd.DataFrame, outputs: Iterable[str] = ()) -> pd.DataFrame:
+def propose_roles(frame: pd.DataFrame, outputs: Iterable[str] = (), curves: Iterable[str] = ()) -> pd.DataFrame:
     """A row for each column: its kind, its role, the reason, and whether to `ask` the user before going by it.
 
     outputs: those that the file itself marks as results, which are `Table.paired_outputs`.
+    curves: those that stand for a curve, or sum one up. Other columns may be results too.
     """
     frame = tidy_frame(frame).frame
     roles = find_bookkeeping(frame)
+    of_curves = {name: "It is a curve, or sums one up." for name in curves if name not in roles}
     usable = [name for name in frame if name not in roles]
     results = _marked_results(frame, usable, outputs)
     doubts: dict[str, str] = {}
+    if of_curves and not results:
+        doubts = _doubts(frame, [name for name in usable if name not in of_curves], list(of_curves))
+    results |= of_curves
     if not results:
         results, doubts = _likely_results(frame, usable, [name for name in roles if roles[name][1] == STATUS])
     for name, reason in (results | doubts).items():
-        if column_kind(frame[name]) == "category" and frame[name].nunique() > 2:
-            roles[name] = "ignored", f"{reason} An output must be a number or have two labels."
+        if column_kind(frame[name]) == "category" and frame[name].nunique() > MOST_OUTPUT_LABELS:
+            roles[name] = "ignored", f"{reason} An output can have at most {MOST_OUTPUT_LABELS} labels."
         else:
             roles[name] = "ignored" if reason in (MOSTLY_EMPTY, NUMBERS_RUNS) else "output", reason
     plain = "input", "It varies between runs, and nothing marks it as a result."

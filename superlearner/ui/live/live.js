@@ -88,7 +88,8 @@ class Live extends Drawing {
 
   draw() {
     const { figure, readouts, sliders, warns, choose_panel } = this.message
-    for (const [name, on] of Object.entries({ warns, chooses: choose_panel, profiler: readouts.length > 0 }))
+    const profiler = readouts.length > 0
+    for (const [name, on] of Object.entries({ warns, chooses: choose_panel, profiler, desk: !profiler && sliders.length > 1 }))
       this.root.classList.toggle(name, on)
     this.root.style.setProperty("--height", `${figure.layout.height}px`)
     this.root.style.setProperty("--columns", sliders.length)
@@ -100,8 +101,9 @@ class Live extends Drawing {
   // Where only the curves have moved, an instant animation spares Plotly from laying out the axes again.
   render(traces, layout) {
     const before = this.frame
-    this.frame = JSON.stringify([layout, traces.length])
-    return this.message.readouts.length && this.frame === before ? this.moveCurves(traces) : super.render(traces, layout)
+    this.frame = JSON.stringify([layout, traces.map(trace => trace.name)])
+    const onlyLines = this.message.sliders.length && traces.every(trace => trace.type === "scatter")
+    return onlyLines && this.frame === before ? this.moveCurves(traces) : super.render(traces, layout)
   }
 
   moveCurves(traces) {

@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from superlearner.emulator import Emulator, Number, failures, is_on_log_scale, kind_of, usable_rows
+from superlearner.emulator import Curve, Emulator, Number, failures, is_on_log_scale, kind_of, usable_rows
 from superlearner.ensemble.fits import Limits
-from superlearner.tables import ROLES, Table, column_kind, propose_roles
+from superlearner.errors import InputError
+from superlearner.tables import ROLES, column_kind
 from superlearner.ui import session
 from superlearner.ui.session import kept, kept_grid
 from superlearner.ui.text import markdown_safe
@@ -28,16 +29,17 @@ def role_picker(project: Project, role: str, label: str, advice: str) -> None:
         for column in set(chosen) ^ set(before):
             project.draft.set_role(column, role if column in chosen else "ignored", project.table)
 
-    st.multiselect(label, list(project.table.frame.columns), help=advice, wrap=True, **kept(f"{role}s", before, change))
+    offered = [name for name in project.runs.frame if role == "output" or name not in project.runs.results]
+    st.multiselect(label, offered, help=advice, wrap=True, **kept(f"{role}s", before, change))
 
 
 def roles_editor(project: Project) -> None:
-    draft, view, proposed = project.draft, project.view, _proposals(project.table)
+    draft, view, proposed = project.draft, project.view, project.draft.proposals(project.table)
     names = proposed["column"].tolist()
     roles = [draft.role_of(name) for name in names]
     shown = {
         "Column": names,
-        "Kind": proposed["kind"].replace(KIND_NAMES),
+        "Kind": proposed["kind"].replace(KIND_NAMES).mask(proposed["column"].isin(project.runs.curves), "curve"),
         "Role": roles,
         "Proposed": proposed["role"].str.capitalize() + ". " + proposed["reason"],
         "Label on plots": [view.labels.get(name, "") for name in names],
@@ -46,22 +48,27 @@ def roles_editor(project: Project) -> None:
 
     def change(edited: pd.DataFrame) -> None:
         for name, before, role in zip(names, roles, edited["Role"], strict=True):
-            if role != before:
-                draft.set_role(name, role, project.table)
+            try:
+                if role != before:
+                    draft.set_role(name, role, project.table)
+            except InputError as error:
+                session.tab().notice = str(error)
         texts = edited.set_index("Column")[["Label on plots", "Unit"]].fillna("").map(str.strip)
-        project.relabel(*(column[column != ""].to_dict() for _, column in texts.items()))
+        labels, units = (column[column != ""].to_dict() for _, column in texts.items())
+        project.relabel({name: label for name, label in view.labels.items() if name not in names} | labels, units)
 
     role = st.column_config.SelectboxColumn(options=ROLES, required=True, help="Double-click a cell to change it.")
     _grid("roles", pd.DataFrame(shown), change, disabled=["Column", "Kind", "Proposed"], column_config={"Role": role})
 
 
 def limits_editor(project: Project) -> None:
-    draft, frame = project.draft, project.table.frame
+    draft, frame = project.draft, project.runs.frame
     recipe = replace(draft.data_recipe, limits={})
 
     def natural() -> dict[str, Limits]:
         rows = usable_rows(frame, recipe, [])[0]
-        kinds = [kind_of(name, rows[name]) for name in recipe.outputs]
+        curves = {name: Curve.of_runs(name, each, None) for name, each in project.runs.curves.items()}
+        kinds = [curves.get(name) or kind_of(name, rows[name]) for name in recipe.outputs]
         return {kind.name: kind.limits for kind in kinds if isinstance(kind, Number)}
 
     proposed = remembered(project.table, ("limits", repr(recipe)), natural)
@@ -83,12 +90,13 @@ def limits_editor(project: Project) -> None:
 
 
 def scales_editor(project: Project) -> None:
-    draft, frame = project.draft, project.table.frame
+    draft, runs = project.draft, project.runs
     recipe = replace(draft.data_recipe, log={}, limits={})
 
     def proposals() -> dict[str, bool]:
-        results = usable_rows(frame, recipe, [])[0][list(recipe.outputs)].select_dtypes("number")
-        return {name: is_on_log_scale(frame, recipe, name) for name in results if results[name].min() > 0}
+        results = usable_rows(runs.frame, recipe, [])[0][list(recipe.outputs)].select_dtypes("number")
+        positive = [name for name in results if results[name].min() > 0 and name not in runs.curves]
+        return {name: is_on_log_scale(project.table.frame, runs, recipe, name) for name in positive}
 
     def change(chosen: list[str]) -> None:
         draft.change(log={name: name in chosen for name, log in proposed.items() if log != (name in chosen)})
@@ -105,7 +113,7 @@ def scales_editor(project: Project) -> None:
 def check_limits(project: Project) -> None:
     """Raises an InputError if the runs break a limit that was typed."""
     if (recipe := project.draft.data_recipe).limits:
-        rows = remembered(project.table, ("usable", repr(recipe)), lambda: usable_rows(project.table.frame, recipe, []))
+        rows = remembered(project.table, ("usable", repr(recipe)), lambda: usable_rows(project.runs.frame, recipe, []))
         for name, limits in recipe.limits.items():
             kind_of(name, rows[0][name], limits)
 
@@ -126,7 +134,7 @@ def idle_inputs_offer(emulator: Emulator) -> None:
 
 def roles_question(project: Project) -> None:
     """Nothing is trained until this is answered."""
-    draft, reasons = project.draft, _proposals(project.table).set_index("column")["reason"]
+    draft, reasons = project.draft, project.draft.proposals(project.table).set_index("column")["reason"]
     if not draft.in_doubt:
         return
     with st.container(border=True):
@@ -148,7 +156,7 @@ def roles_question(project: Project) -> None:
 
 def failed_runs_notice(project: Project) -> None:
     recipe, table = replace(project.draft.data_recipe, keep_failed=False), project.table
-    found = remembered(table, ("failed", repr(recipe)), lambda: failures(table.frame, recipe))
+    found = remembered(table, ("failed", repr(recipe)), lambda: failures(project.runs.frame, recipe))
     if not found:
         return
 
@@ -167,11 +175,11 @@ def failed_runs_notice(project: Project) -> None:
 
 
 def filter_editor(project: Project) -> None:
-    draft, table = project.draft, project.table
+    draft, table, runs = project.draft, project.table, project.runs
     keep = draft.recipe.keep
 
     def choose(columns: list[str]) -> None:
-        draft.change(keep={name: keep.get(name, _values(table, name) or (None, None)) for name in columns})
+        draft.change(keep={name: keep.get(name, _values(project, name) or (None, None)) for name in columns})
 
     def set_values(column: str, values: Any) -> None:
         draft.change(keep=draft.recipe.keep | {column: values})
@@ -180,13 +188,13 @@ def filter_editor(project: Project) -> None:
         low, high = draft.recipe.keep[column]
         set_values(column, (low, value) if end else (value, high))
 
-    usable = _proposals(table).query("kind not in ('empty', 'text', 'date')")["column"].tolist()
-    options = [name for name in table.frame.columns if name in usable or name in keep]
+    usable = draft.proposals(table).query("kind not in ('empty', 'text', 'date')")["column"].tolist()
+    options = [*dict.fromkeys([*(name for name in usable if name not in runs.curves), *keep])]
     st.multiselect("Keep only some rows, by the value of", options, **kept("filter", list(keep), choose))
     for column, values in keep.items():
         label = markdown_safe(column)
         if isinstance(values, list):
-            offered = list(dict.fromkeys([*_values(table, column), *values]))
+            offered = list(dict.fromkeys([*_values(project, column), *values]))
             st.multiselect(label, offered, **kept(f"filter-values-{column}", values, partial(set_values, column)))
             continue
         with st.container(horizontal=True):
@@ -195,19 +203,15 @@ def filter_editor(project: Project) -> None:
                 st.number_input(f"{label} {words}", value=None, format="%g", **tie)
 
 
-def _proposals(table: Table) -> pd.DataFrame:
-    return remembered(table, "roles", lambda: propose_roles(table.frame, table.paired_outputs))
-
-
-def _values(table: Table, column: str) -> list[Any]:
+def _values(project: Project, column: str) -> list[Any]:
     """The values to pick from, or none for a number that has too many."""
 
     def find() -> list[Any]:
-        values = table.frame[column].dropna()
+        values = (project.runs.frame if column in project.runs.frame else project.table.frame)[column].dropna()
         distinct = values.unique().tolist()
         return sorted(distinct) if len(distinct) <= MOST_LISTED_VALUES or column_kind(values) == "category" else []
 
-    return remembered(table, ("values", column), find)
+    return remembered(project.table, ("values", column), find)
 
 
 def _grid(name: str, shown: pd.DataFrame, change: Callable[[pd.DataFrame], None], **options: Any) -> None:

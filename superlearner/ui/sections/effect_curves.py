@@ -120,7 +120,7 @@ def rows_note(emulator: Emulator, ranges: Ranges, others: str) -> str:
         scales = markdown_safe(scales_note(emulator.space.restrict(ranges), emulator.title))
         return f"Other inputs are drawn evenly from their ranges. {scales}" + (f" :orange[{beyond}]" if beyond else "")
     runs = emulator.neighbourhood.runs
-    left = subject_of(emulator, None, ranges).inside(runs).sum()
+    left = subject_of(emulator, None, ranges, several=True).inside(runs).sum()
     rows = "rows" if len(runs) == len(emulator.used_rows) else "distinct settings"
     return f"Other inputs come from the table: the ranges leave {left:,} of its {len(runs):,} {rows}."
 

@@ -7,9 +7,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from superlearner.charts.axes import value_text
-from superlearner.charts.maps import map_figure, map_reading
+from superlearner.charts.maps import map_figure, map_reading, winner_figure, winner_reading
 from superlearner.charts.style import plotly_safe
-from superlearner.emulator import Emulator, YesNo
+from superlearner.emulator import Emulator, Labels, YesNo
 from superlearner.explore.maps import EffectMap, effect_map
 from superlearner.explore.predictions import beyond_the_runs
 from superlearner.explore.sampling import Others
@@ -42,13 +42,16 @@ def show_map(emulator: Emulator, output: str, toolbar: DeltaGenerator) -> None:
         names.remove(up)
     chart, options = st.columns([3.2, 1])
     with options:
-        has_labels = bool(emulator.space[across].levels or emulator.space[up].levels)
-        style = "Cells" if has_labels else segments("Draw as", ["Contours", "Surface"], "map-style", shows_label=True)
-        usual, tie = 0.9 if isinstance(emulator.output(output).kind, YesNo) else None, kept(f"map-threshold-{output}")
-        threshold = st.number_input("Threshold contour", value=usual, format="%g", placeholder="None", **tie)
+        kind, style, threshold = emulator.output(output).kind, "Cells", None
+        if not (kind.several or emulator.space[across].levels or emulator.space[up].levels):
+            style = segments("Draw as", ["Contours", "Surface"], "map-style", shows_label=True)
+        if not kind.several:
+            usual, tie = 0.9 if isinstance(kind, YesNo) else None, kept(f"map-threshold-{output}")
+            threshold = st.number_input("Threshold contour", value=usual, format="%g", placeholder="None", **tie)
         third = pick_column(emulator, "Slide a third input", names, "map-third", index=None, placeholder="None")
         held = st.radio("Other inputs", ["Averaged", "Fixed as in What if"], **kept("map-held")) != "Averaged"
-        runs = emulator.shows_runs and st.toggle("Show the runs", disabled=style == "Surface", **kept("map-runs"))
+        can_show_runs = emulator.shows_runs and not kind.several
+        runs = can_show_runs and st.toggle("Show the runs", disabled=style == "Surface", **kept("map-runs"))
         with st.popover("Averaging", icon=":material/tune:", disabled=held):
             others = others_control(emulator)
 
@@ -86,9 +89,16 @@ def _show_chart(
         effect, *ends = (map_at({third: span.value(each)}) for each in (code, span.low, span.high))
         z_span = (min(end.z.min() for end in ends), max(end.z.max() for end in ends))
         live = {"sliders": [slider(span, code, emulator.title(third))], "on_event": partial(move_setting, [span])}
-    figure = map_figure(effect, emulator.title, z_span=z_span, height=HEIGHT - 30 * bool(live), **look)
+    kind, height = emulator.output(output).kind, HEIGHT - 30 * bool(live)
+    if isinstance(kind, Labels):
+        figure, reading = (
+            winner_figure(effect, kind.labels, emulator.title, height),
+            winner_reading(effect, kind.labels),
+        )
+    else:
+        figure = map_figure(effect, emulator.title, z_span=z_span, height=height, **look)
+        reading = map_reading(effect, emulator.title, look["threshold"])
     held_at = f" at {emulator.title(third)} = {value_text(span, code)}" if third else ""
-    reading = map_reading(effect, emulator.title, look["threshold"])
     if third and (beyond := beyond_the_runs(emulator, {third: span.value(code)})):
         reading = f"{beyond} {reading}"
     exported = {"title": plotly_safe(f"{emulator.title(output)}{held_at}")}

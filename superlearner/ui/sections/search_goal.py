@@ -9,6 +9,7 @@ from superlearner.explore.predictions import WARNING
 from superlearner.explore.search.goal import MEETS, Aim, Goal, Requirements, reach
 from superlearner.ui.sections import search_controls as shared
 from superlearner.ui.sections.search_controls import COLUMNS, number_box, output_span, search
+from superlearner.ui.sections.summaries import summary_menu
 from superlearner.ui.session import kept
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import (
@@ -35,6 +36,7 @@ def show_goal(emulator: Emulator) -> None:
         require = _requirements(emulator)
         meaning = "The whole interval for the mean must meet the limits, and not just the prediction."
         cautious = st.toggle("Cautious", True, help=meaning, disabled=not require, **kept("cautious"))
+        summary_menu(emulator.curve_outputs)
         ranges = shared.where_to_search(emulator)
         with st.expander("More options"):
             meaning = "Prefer settings that are not far from the runs."
@@ -50,14 +52,14 @@ def show_goal(emulator: Emulator) -> None:
 def _aim(emulator: Emulator, which: str, taken: list[str]) -> Aim:
     ordered = [name for name in emulator.by_importance() if emulator.space[name].kind != "category"]
     ordered.sort(key=lambda name: emulator.space[name].kind == "flag")
-    names = [*ordered, *emulator.outputs] if taken else [*emulator.outputs, *ordered]
+    names = [*ordered, *emulator.numbers] if taken else [*emulator.numbers, *ordered]
     start = next((position for position, name in enumerate(names) if name not in taken), 0)
     label, usual = f"Direction of the {which} aim", "minimise" if taken else "maximise"
     way = segments(label, list(DIRECTIONS), f"{which}-direction", usual, format_func=DIRECTIONS.get, width="stretch")
     name = pick_column(emulator, f"The {which} aim", names, f"{which}-aim", index=start, label_visibility="collapsed")
     if way != "target":
         return Aim(name, way)
-    if name in emulator.outputs:
+    if name in emulator.numbers:
         middle, width = output_span(emulator, name)
     else:
         each = emulator.space[name]
@@ -66,7 +68,7 @@ def _aim(emulator: Emulator, which: str, taken: list[str]) -> Aim:
 
 
 def _requirements(emulator: Emulator) -> Requirements:
-    limited = pick_columns(emulator, "Limits on", emulator.outputs, "limited", placeholder="No outputs")
+    limited = pick_columns(emulator, "Limits on", emulator.numbers, "limited", placeholder="No outputs")
     require = {}
     for name in limited:
         width = output_span(emulator, name)[1]
@@ -82,7 +84,7 @@ def _requirements(emulator: Emulator) -> Requirements:
 
 def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
     named = dict.fromkeys([*(aim.name for aim in goal.aims), *goal.require])
-    outputs = [name for name in named if name in emulator.outputs]
+    outputs = [name for name in named if name in emulator.numbers]
     reading = goal_reading(found, goal, emulator.title)
     if found[MEETS].any():
         st.markdown(f"**{markdown_safe(reading)}**")
@@ -97,7 +99,7 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
         log = [*emulator.log_outputs, *(each.name for each in emulator.space if each.log)]
         show_chart(front_figure(found, goal, emulator.title, log), found, "trade-off", bars)
     else:
-        figure = settings_figure(found, goal, outputs[:3] or emulator.outputs[:1], emulator.title, emulator.log_outputs)
+        figure = settings_figure(found, goal, outputs[:3] or emulator.numbers[:1], emulator.title, emulator.log_outputs)
         show_chart(figure, found, "best settings", bars)
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -109,7 +111,7 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
     for warning, rows in found[found[WARNING] != ""].groupby(WARNING, sort=False):
         numbers = ", ".join(str(position + 1) for position in rows.index)
         st.warning(f"{plural(len(rows), 'Setting')} {numbers}: {markdown_safe(warning)}", icon=":material/flag:")
-    order = dict.fromkeys([*named, *emulator.by_importance(outputs), *emulator.outputs])
+    order = dict.fromkeys([*named, *emulator.by_importance(outputs), *emulator.numbers])
     table = settings_table(found, list(order), column_titles(emulator))
     if len(found) <= WRAPPED_SETTINGS:  # a plain table wraps its cells, where the grid would hide some columns
         st.table(table.map(markdown_safe).rename(index=markdown_safe), border="horizontal")

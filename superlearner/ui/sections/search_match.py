@@ -45,7 +45,7 @@ def show_match(emulator: Emulator) -> None:
 
 def observation_controls(emulator: Emulator) -> tuple[Observations, str]:
     """What was observed, and whether it is like one run or a mean."""
-    names = pick_columns(emulator, "Observed outputs", emulator.outputs, "observed", default=emulator.outputs[:1])
+    names = pick_columns(emulator, "Observed outputs", emulator.numbers, "observed", default=emulator.numbers[:1])
     observed = {}
     for name in names:
         width = output_span(emulator, name)[1]

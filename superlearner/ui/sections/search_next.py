@@ -16,7 +16,7 @@ from superlearner.ui import session, upload
 from superlearner.ui.sections.search_controls import COLUMNS, number_box, output_span, search, seed_box, where_to_search
 from superlearner.ui.sections.search_design import show_first_design
 from superlearner.ui.sections.search_match import observation_controls
-from superlearner.ui.session import kept
+from superlearner.ui.session import kept, kept_among
 from superlearner.ui.status import result_of
 from superlearner.ui.widgets import download_csv, input_errors, output_picker, show_chart
 from superlearner.workspace import SITE, remembered
@@ -28,7 +28,7 @@ SHORT_NUMBER = st.column_config.NumberColumn(format="%.5g")
 def show_next_runs(emulator: Emulator) -> None:
     controls, results = st.columns(COLUMNS, gap="medium")
     with controls, st.container(gap="xsmall"):
-        output = output_picker(emulator.outputs, emulator.title)
+        output = output_picker([*emulator.numbers, *emulator.curve_outputs], emulator.title)
         options = _batch_controls(emulator, output)
     with results:
         batch, learning = st.columns(2)
@@ -49,7 +49,8 @@ def show_next_runs(emulator: Emulator) -> None:
 
 def _batch_controls(emulator: Emulator, output: str) -> dict[str, Any]:
     options: dict[str, Any] = {"count": st.number_input("Number of runs", 1, MAX_RUNS, 20, **kept("batch-size"))}
-    aim = st.radio("Aim them at", [WHOLE, PLAUSIBLE, CONTOUR], **kept("batch-aim"))
+    aims = [WHOLE, PLAUSIBLE, CONTOUR] if output in emulator.numbers else [WHOLE]
+    aim = st.radio("Aim them at", aims, **kept_among("batch-aim", aims))
     if aim == PLAUSIBLE:
         options["observed"], options["of"] = observation_controls(emulator)
     elif aim == CONTOUR:
@@ -81,6 +82,9 @@ def _show_batch(emulator: Emulator, output: str, options: dict[str, Any], below:
 def _show_learning(emulator: Emulator, output: str) -> None:
     if SITE.view_only:
         st.info("A learning curve needs training, which is turned off in a view-only dashboard.")
+        return
+    if output in emulator.curve_outputs or output not in emulator.outputs:
+        st.info("A learning curve needs an output that is trained as one number, such as a curve's peak.")
         return
     job = session.project().refitting(learning_curve, emulator, output=output)
     if curve := result_of(job, "Refitting on fewer runs…"):

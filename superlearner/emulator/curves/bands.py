@@ -1,0 +1,131 @@
+"""Bands around a curve. The error's size at a setting is modelled as a number's is, and its shape along the axis by
+the predicted curve: errors gather where that is high or steep, wherever along the axis this happens."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from superlearner.emulator.curves.ways import filled, principal_components
+from superlearner.emulator.outputs.curve import Curve
+from superlearner.emulator.seen import fit_powers, fit_seen
+from superlearner.emulator.space import Space
+from superlearner.emulator.survey import survey
+from superlearner.emulator.uncertainty import Uncertainty
+from superlearner.emulator.unseen import Unseen, fit_unseen
+from superlearner.predictors import evenly_picked, require_shape
+from superlearner.tables import gist
+
+if TYPE_CHECKING:
+    from superlearner.emulator.trained import TrainedOutput
+
+RUNS, POINTS = 400, 200  # that the shape is learned from
+WINDOW = 0.04  # of the axis, over which a clue is evened out
+LEAST = 1e-3  # of a clue's mean
+LEARNING_POWER = 0.8  # of the number of runs, by which the error falls
+MODES, MODES_SHARE = 3, 0.95  # of the variance
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    profile: np.ndarray  # the mean size of the residuals at each point
+    base: float  # the level that a curve's height is measured from
+    units: np.ndarray  # the mean of each clue
+    powers: np.ndarray
+
+    def at(self, centres: np.ndarray) -> np.ndarray:
+        return self.units[0] * np.exp(self.logs(centres) @ self.powers)
+
+    def logs(self, centres: np.ndarray) -> np.ndarray:
+        logs = np.log(_clues(centres, self.profile, self.base) / self.units + LEAST)
+        return np.concatenate([np.ones((*centres.shape, 1)), logs], axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    """One of the main ways in which the curves differ. What no fold can show is estimated for it as for a number."""
+
+    reading: np.ndarray  # a curve times this is its score
+    unseen: Unseen
+
+
+@dataclass(frozen=True, eq=False)
+class Bands(Uncertainty):
+    shape: Shape
+    modes: tuple[Mode, ...]
+
+    def parts(self, space: Space, coded: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        typical, distances = self.seen.typical(space, coded, gist(centres))
+        shape = self.shape.at(centres)
+        variance = sum(each.unseen.sd(space, coded, centres @ each.reading, distances) ** 2 for each in self.modes)
+        spread = shape / np.sqrt(np.mean(shape**2, axis=1, keepdims=True))
+        return typical[:, None], shape, np.sqrt(variance)[:, None] * spread
+
+    def check(self, space: Space, points: int) -> None:
+        self.seen.check(space)
+        require_shape(self.shape.profile, points)
+        require_shape(self.shape.units, 4)
+        require_shape(self.shape.powers, 5)
+        for each in self.modes:
+            require_shape(each.reading, points)
+            each.unseen.check(space)
+
+
+def fit_bands(trained: "TrainedOutput", folds: int, seed: int, crowded: bool) -> tuple[Bands, float]:
+    """Also gives the mean squared error that lying between the runs adds."""
+    kind, held_out = trained.kind, trained.held_out
+    assert isinstance(kind, Curve)
+    residuals = np.where(kind.bounds[0] == kind.bounds[1], np.nan, trained.observed - held_out)
+    shape, points = _fit_shape(residuals, held_out), evenly_picked(len(kind.axis), POINTS)
+    sizes = np.vstack([shape.at(rows)[:, points] for rows in np.array_split(held_out, 1 + held_out.size // 10**6)])
+    error = float(np.nanmean(residuals**2))
+    relative = residuals[:, points] / sizes
+    seen = fit_seen(trained, relative, gist(held_out), trained.instability / (error or 1) * np.nanmean(relative**2))
+    own_share = min(1.0, seen.own_error / (np.nanmean(relative**2) or 1))
+
+    # The folds' models had fewer runs than the final one, whose own error is smaller by about that share.
+    gain = 1 - own_share * (1 - (1 - 1 / folds) ** (2 * LEARNING_POWER))
+    seen = replace(seen, ratios={of: each * gain**0.5 for of, each in seen.ratios.items()})
+
+    observed, modes, added = filled(trained.observed, kind.along), [], 0.0
+    # Scores are in units of the curve itself, so that their variances add up to its mean variance.
+    weights = np.full(len(kind.axis), len(kind.axis) ** -0.5)
+    components, scores = principal_components(observed, np.ones(len(observed), dtype=bool), weights, MODES)
+    shares = np.cumsum(np.r_[0, scores.var(axis=0)[:-1]]) / observed.var(axis=0).mean()
+    for reading in components.basis[shares < MODES_SHARE] * weights**2:
+
+        def predict(coded: np.ndarray, reading: np.ndarray = reading) -> np.ndarray:
+            return trained.predict(coded) @ reading
+
+        y = observed @ reading
+        own_error = own_share * float(np.mean((y - held_out @ reading) ** 2))
+        found = survey(trained.space, trained.settings, trained.setting_ids, y, seed, crowded)
+        modes.append(Mode(reading, fit_unseen(trained.space, y, predict, found, seen, own_error)))
+        if found:
+            added += found.error_between(predict) + max(0.0, found.error_apart(predict) - own_error)
+    return Bands(seen, shape, tuple(modes)), added
+
+
+def _fit_shape(residuals: np.ndarray, held_out: np.ndarray) -> Shape:
+    runs = evenly_picked(len(residuals), RUNS)
+    sizes, centres = np.abs(residuals[runs]), held_out[runs]
+    known = np.isfinite(sizes)
+    profile = _evened(np.where(known, sizes, 0).sum(axis=0)) / _evened(known.sum(axis=0).astype(float)).clip(1e-9)
+    base = 0.0 if centres.min() >= 0 else float(np.median(centres))
+    units = _clues(centres, profile, base).mean(axis=(0, 1)) + 1e-100
+    shape, points = Shape(profile, base, units, np.empty(0)), evenly_picked(len(profile), POINTS)
+    known = known[:, points]
+    powers = fit_powers(shape.logs(centres)[:, points][known], sizes[:, points][known] / units[0], [(0, 1.2)] * 4)
+    return Shape(profile, base, units, powers)
+
+
+def _clues(centres: np.ndarray, profile: np.ndarray, base: float) -> np.ndarray:
+    """Runs x points x 4: the usual error there, and the curve's height, slope and overall size."""
+    height, slope = np.abs(centres - base), np.abs(np.gradient(centres, axis=1))
+    clues = profile, _evened(height), _evened(slope), height.mean(axis=1, keepdims=True)
+    return np.stack(np.broadcast_arrays(*clues), axis=-1)
+
+
+def _evened(values: np.ndarray) -> np.ndarray:
+    return uniform_filter1d(values, int(WINDOW * values.shape[-1]) | 1, mode="nearest").clip(0)

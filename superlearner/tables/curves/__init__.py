@@ -1,0 +1,1 @@
+"""Results that are a curve for each run, in whichever form a table holds them."""

@@ -1,0 +1,131 @@
+"""A table as a row for each run, with its curves beside it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from superlearner.errors import InputError
+from superlearner.notes import Note, Topic
+from superlearner.tables.curves.axis import RunCurves, gist
+from superlearner.tables.curves.long import spread_long
+from superlearner.tables.curves.summaries import Summary
+from superlearner.tables.curves.wide import Family, family_between, family_called, find_families, looks_like_a_curve
+from superlearner.tables.failures import failed_runs
+from superlearner.wording import counted, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """In `frame` each curve is one column, of its `gist`. So whatever judges rows and columns works on curves too."""
+
+    frame: pd.DataFrame
+    curves: dict[str, RunCurves] = field(default_factory=dict)
+    summaries: dict[str, Summary] = field(default_factory=dict)
+    marked: list[str] = field(default_factory=list)  # the columns that the file marks as results
+    notes: list[Note] = field(default_factory=list)
+    columns: dict[str, list[str]] = field(default_factory=dict)  # of the table, by the wide curve that they make up
+
+    @property
+    def results(self) -> list[str]:
+        """The columns that can only be results."""
+        return [*self.curves, *self.summaries]
+
+
+def as_runs(
+    frame: pd.DataFrame,
+    outputs: Sequence[str],
+    axis: str | None = None,
+    spans: Mapping[str, Sequence[str]] | None = None,
+    in_use: Collection[str] = (),
+    marked: Sequence[str] = (),
+    unasked: bool = False,
+) -> Runs:
+    """Find the curves that `outputs` name or sum up, and with them all others. `unasked` finds those in any case.
+
+    axis: the column that a long table's curves run along; for a wide one, a name for their axis.
+    spans: by curve, its first and last column, where the names do not say.
+    in_use: columns that have a role of their own, and so are part of no curve.
+    """
+    runs = Runs(frame, marked=list(marked))
+    if axis is not None and axis in frame:
+        spread = spread_long(frame, axis)
+        if changing := [name for name in in_use if name in spread.curves]:
+            raise InputError(f"{quoted(changing[0])} changes along {quoted(axis)} within a run, so it is no setting.")
+        notes = [Note(text, Topic.READING) for text in spread.notes]
+        runs = replace(runs, frame=spread.frame, curves=spread.curves, notes=notes)
+    else:
+        families = _wanted_families(frame, outputs, spans or {}, {*in_use, *outputs}, unasked)
+        runs = _folded(runs, families, axis) if families else runs
+    if not runs.curves:
+        return runs
+    runs = _without_codes(runs)
+    named = {name: Summary.named(name) for name in outputs if name not in runs.frame}
+    summaries = {name: each for name, each in named.items() if each and each.curve in runs.curves}
+    columns, notes = {name: gist(each.values) for name, each in runs.curves.items()}, list(runs.notes)
+    for name, summary in summaries.items():
+        curves = runs.curves[summary.curve]
+        columns[name] = summary.of_runs(curves)
+        if (never := np.isinf(columns[name])).any():
+            end = curves.axis.texts()[-1]
+            text = f"In {counted(never.sum(), 'run')} it never happens, so {quoted(name)} is the axis's end, {end}."
+            notes.append(Note(text, Topic.ROWS, name, caveat=True))
+            columns[name][never] = curves.axis.values[-1]
+    marked = [*runs.marked, *summaries] if runs.marked else []
+    return replace(runs, frame=runs.frame.assign(**columns), summaries=summaries, marked=marked, notes=notes)
+
+
+def _wanted_families(
+    frame: pd.DataFrame, outputs: Sequence[str], spans: Mapping[str, Sequence[str]], taken: set[str], unasked: bool
+) -> dict[str, Family]:
+    wanted = {name: family_between(frame, name, ends) for name, ends in spans.items()}
+    missing = [name for name in outputs if name not in frame and name not in wanted]
+    if not (wanted or missing or unasked):
+        return {}
+    taken = taken | {column for family in wanted.values() for column in family.columns}
+    families = find_families(name for name in frame if name not in taken)
+    for name in sorted(missing, key=lambda name: (name not in families, bool(Summary.named(name)))):
+        summary = Summary.named(name)
+        curve = summary.curve if summary and name not in families else name
+        if curve not in wanted and (stem := family_called(curve, families)):
+            wanted[curve] = families.pop(stem)
+    if not (wanted or unasked):
+        return {}
+    others = {stem: family for stem, family in families.items() if looks_like_a_curve(stem, family, frame)}
+    return {f"{stem} curve" if stem in frame else stem: family for stem, family in others.items()} | wanted
+
+
+def _folded(runs: Runs, families: dict[str, Family], axis: str | None) -> Runs:
+    """Each curve's column stands where its first point did."""
+    frame, curves = runs.frame, {name: family.curves(name, runs.frame, axis) for name, family in families.items()}
+    owner = {column: name for name, family in families.items() for column in family.columns}
+    if taken := [name for name in families if name in frame and name not in owner]:
+        raise InputError(f"The table has a column called {quoted(taken[0])} already. Give the curve another name.")
+    names, marked = ([*dict.fromkeys(owner.get(name, name) for name in each)] for each in (frame, runs.marked))
+    narrow = frame[[name for name in frame if name not in owner]].reindex(columns=names)
+    return replace(
+        runs,
+        frame=narrow,
+        curves=curves,
+        marked=marked,
+        columns={name: each.columns for name, each in families.items()},
+    )
+
+
+def _without_codes(runs: Runs) -> Runs:
+    """A run that crashed may go on with a code such as -999 in place of its values."""
+    curves, notes = dict(runs.curves), list(runs.notes)
+    for name, each in runs.curves.items():
+        code = failed_runs(pd.DataFrame({name: each.values.ravel()}), [name])
+        # Among so many values a real one may look like a code, but not one that lies outside all the others.
+        if code and not _lies_among(code.value, each.values.ravel()[~code.rows]):
+            rows = code.rows.reshape(each.values.shape)
+            curves[name] = replace(each, values=np.where(rows, np.nan, each.values))
+            text = f"In {counted(rows.any(axis=1).sum(), 'run')} {quoted(name)} has {code.value:g}, read as no value."
+            notes.append(Note(text, Topic.ROWS, name, caveat=True))
+    return replace(runs, curves=curves, notes=notes)
+
+
+def _lies_among(value: float, others: np.ndarray) -> bool:
+    return bool(np.nanmin(others) < value < np.nanmax(others))

@@ -1,0 +1,138 @@
+"""Every form in which a table holds curves gives the same runs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import true_curves as true
+
+from superlearner import InputError, read_table
+from superlearner.tables import Summary, Upload, as_runs, evident_axis, propose_roles
+from superlearner.tables.curves.axis import Axis, RunCurves
+
+DESIGN = true.settings(true.bump, 20).round(6)
+CURVES, WIDE, LONG = true.truth(true.bump, DESIGN), true.wide(true.bump, DESIGN), true.long(true.bump, DESIGN)
+DATES = pd.date_range("2020-01-20", periods=60)
+
+
+def file(name, frame, **options):
+    return Upload(name, frame.to_csv(**{"index": False} | options).encode())
+
+
+def runs_in(*files):
+    table = read_table(list(files))
+    return as_runs(table.frame, [], evident_axis(table.frame), marked=table.paired_outputs, unasked=True)
+
+
+def named(names):
+    return [file("runs.csv", DESIGN.join(CURVES.set_axis(names, axis=1)))]
+
+
+IDS = DESIGN.assign(ID=range(1, 21))
+ACROSS = CURVES.T.set_axis([f"ID{k}" for k in range(1, 21)], axis=1)
+FORMS = {
+    "wide": [file("runs.csv", WIDE)],
+    "wide, shuffled columns": [file("runs.csv", WIDE.sample(frac=1, axis=1, random_state=0))],
+    "numbers": named(np.arange(60) / 4),
+    "units": named([f"{400 + k} nm" for k in range(60)]),
+    "brackets": named([f"flow[{k - 5}]" for k in range(60)]),
+    "dates": named(DATES.strftime("%Y-%m-%d")),
+    "day first": named(DATES.strftime("%d/%m/%Y")),
+    "month first": named(DATES.strftime("%m/%d/%y")),
+    "long": [file("runs.csv", LONG)],
+    "long, shuffled": [file("runs.csv", LONG.sample(frac=1, random_state=0))],
+    "long, no id": [file("runs.csv", LONG.drop(columns="run"))],
+    "long, any name": [file("runs.csv", LONG.rename(columns={"day": "k"}))],
+    "long, dates": [file("runs.csv", LONG.assign(day=DATES[LONG["day"].astype(int)]))],
+    "settings and long": [
+        file("settings.csv", DESIGN.assign(run=range(20))),
+        file("out.csv", LONG[["run", "day", "y"]]),
+    ],
+    "settings and wide": [file("design.csv", IDS), file("out.csv", WIDE.filter(like="y_").assign(ID=IDS["ID"])[::-1])],
+    "a column a run": [file("s_design.csv", IDS), file("s_flow.csv", ACROSS.iloc[:, ::-1])],
+    "a column a run, timed": [file("a.csv", IDS), file("b.csv", ACROSS, index=True, index_label="time")],
+    "a bare matrix": [file("design.csv", DESIGN), file("flow.csv", ACROSS, header=False)],
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_same_curves_and_roles(form):
+    runs = runs_in(*FORMS[form])
+    ((name, curves),) = runs.curves.items()
+    order = np.argsort(runs.frame["x0"].to_numpy())
+    np.testing.assert_allclose(curves.values[order], CURVES.to_numpy()[np.argsort(DESIGN["x0"])], atol=1e-9)
+    roles = propose_roles(runs.frame, runs.marked, runs.results).set_index("column")
+    assert sorted(roles.index[roles["role"] == "input"]) == list(DESIGN)
+    assert list(roles.index[roles["role"] == "output"]) == [name] and not roles["ask"].any()
+
+
+def test_replicates_without_an_id_are_separate_runs_and_a_flag_is_no_setting():
+    twice = pd.concat([LONG, LONG.assign(y=2 * LONG["y"])]).drop(columns="run").eval("high = y > 20")
+    runs = as_runs(twice, ["y"], "day")
+    assert list(runs.curves) == ["y", "high"]
+    np.testing.assert_allclose(runs.curves["y"].values, np.vstack([CURVES, 2 * CURVES]))
+
+
+def test_runs_with_their_own_times_are_read_on_one_axis_and_end_where_they_did():
+    rng = np.random.default_rng(0)
+    times = [np.r_[0, np.sort(rng.uniform(0, 59 - run, 150))] for run in DESIGN.index]
+    rows = [{"t": t, "y": true.bump(x.to_numpy(), t), **x} for t, (_, x) in zip(times, DESIGN.iterrows(), strict=True)]
+    table = pd.concat(map(pd.DataFrame, rows), ignore_index=True)
+    curves = as_runs(table, ["y"], "t").curves["y"]
+    expected = np.array([true.bump(x, curves.axis.values) for x in DESIGN.to_numpy()])
+    assert np.nanmax(np.abs(curves.values - expected)) < 2
+    assert (np.isnan(curves.values) == (curves.axis.values > np.array([[t[-1]] for t in times]))).all()
+
+
+def test_numbered_inputs_and_a_sweep_are_no_curves():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(80, 30))).add_prefix("k").assign(y=rng.random(80))
+    assert not as_runs(table, [], unasked=True).curves
+    assert evident_axis(LONG.drop(columns="run").rename(columns={"day": "depth"})) is None
+    assert evident_axis(LONG.rename(columns={"day": "replicate"})) is None
+    assert evident_axis(LONG, in_use=["day"]) is None
+
+
+def test_a_result_beside_curves_is_asked_about():
+    runs = runs_in(file("runs.csv", WIDE.assign(top=CURVES.max(axis=1) ** 2)))
+    roles = propose_roles(runs.frame, runs.marked, runs.results).set_index("column")
+    assert roles.loc["top", "ask"] and roles.loc["top", "role"] == "output"
+
+
+def test_a_code_for_a_crash_is_a_gap():
+    table = WIDE.copy()
+    table.loc[3, "y_40":] = -999
+    runs = as_runs(table, ["y"])
+    assert np.isnan(runs.curves["y"].values).sum() == 20 and runs.notes[0].caveat
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("peak of y", 10 - 0.4**2),
+        ("time of peak of y", 3.4),
+        ("total of y", sum(10 - (t - 3.4) ** 2 for t in range(7))),
+        ("final y", 10 - 2.6**2),
+        ("y at 2.5", 10 - (1.4**2 + 0.4**2) / 2),
+        ("time until y reaches 4.24", 1),
+        ("time until y reaches 11", np.inf),
+    ],
+)
+def test_summaries(name, expected):
+    t = np.arange(7.0)
+    curves = RunCurves(Axis("t", t), np.array([10 - (t - 3.4) ** 2]))
+    assert Summary.named(name).of_runs(curves)[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("table", "arguments", "words"),
+    [
+        (WIDE, {"outputs": ["y at 99"]}, "from 0 to 59"),
+        (WIDE.assign(y_7="no"), {"outputs": ["y"]}, "'y_7' is part of the curve"),
+        (WIDE, {"outputs": ["z"], "spans": {"z": ["y_1", "y_2"]}}, "at least 3"),
+        (LONG, {"outputs": ["y"], "axis": "day", "in_use": ["y"]}, "changes along 'day'"),
+        (WIDE, {"outputs": ["y_1"], "axis": "x0"}, "no curves"),
+    ],
+)
+def test_a_mistake_is_named(table, arguments, words):
+    with pytest.raises(InputError, match=words):
+        as_runs(table, **arguments)
