@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -105,19 +104,6 @@ def profile_reading(profile: Profile, title: Titles = str) -> str:
     swing = number(max(swings), 3)
     reading = f"Of these, {title(steepest)} can move {title(response.output)} most from here, by {swing}."
     return f"{reading} {FAILING_NOTE}" if any(sweep.failing.any() for sweep in profile.sweeps) else reading
-
-
-def in_banks(profile: Profile, width: int) -> list[Profile]:
-    """The profile cut into parts of at most `width` inputs, as even as can be."""
-    parts = np.array_split(np.arange(len(profile.sweeps)), -(-len(profile.sweeps) // width))
-    return [
-        replace(
-            profile,
-            sweeps=[profile.sweeps[column] for column in part],
-            responses=[replace(each, curves=[each.curves[column] for column in part]) for each in profile.responses],
-        )
-        for part in parts
-    ]
 
 
 def scenarios_figure(

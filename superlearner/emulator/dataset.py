@@ -75,7 +75,7 @@ def prepare(table: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for
         rows = OutputRows(kind, used.index.to_numpy(), ids, kind.encode(used[kind.name]), weight, shared.ids)
         rows = _with_values(rows, notes)
         rows = rows if kind.name in runs.curves else _on_its_scale(rows, places, recipe)
-        if for_scores and (is_wild := _wild(rows, places, recipe)).any():
+        if for_scores and (is_wild := _wild(rows, runs, places, recipe)).any():
             rows, wild[kind.name] = rows.subset(~is_wild), rows.subset(is_wild)
         groups = replace(shared, ids=rows.group)
         if for_scores:
@@ -138,11 +138,14 @@ def _on_its_scale(rows: OutputRows, places: np.ndarray, recipe: Recipe) -> Outpu
     return replace(rows, kind=LogNumber.of(name, rows.observed, recipe.limits.get(name)))
 
 
-def _wild(rows: OutputRows, places: np.ndarray, recipe: Recipe) -> np.ndarray:
+def _wild(rows: OutputRows, runs: Runs, places: np.ndarray, recipe: Recipe) -> np.ndarray:
     wild = np.zeros(len(rows.rows), dtype=bool)
     if isinstance(rows.kind, Number) and not (recipe.keep_wild or recipe.keep_failed):
         order = np.random.default_rng(recipe.seed).permutation(np.lexsort([rows.observed, rows.setting_ids]))
-        wild[order] = wild_runs(places[rows.setting_ids[order]], rows.kind.scaled(rows.observed[order]))
+        curves = runs.curves.get(rows.kind.name)
+        values = np.nan_to_num(curves.values) if curves else rows.observed
+        counts = bool(values.min() >= 0 and np.all(values % 1 == 0)) and not rows.kind.log
+        wild[order] = wild_runs(places[rows.setting_ids[order]], rows.kind.scaled(rows.observed[order]), counts)
     return wild
 
 

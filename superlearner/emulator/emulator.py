@@ -80,6 +80,11 @@ class Emulator:
         return list(self._numbers)
 
     @property
+    def row_word(self) -> str:
+        """What a row of `frame` is to the user, whose own table may have many rows for each."""
+        return "row" if self.unfolded is None else "run"
+
+    @property
     def curve_outputs(self) -> list[str]:
         return [name for name, each in self.trained.items() if isinstance(each.kind, Curve)]
 
@@ -101,7 +106,7 @@ class Emulator:
     def interval(
         self, frame: Settings, level: float = 0.9, of: Covers | None = None
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Lower and upper bounds, each shaped like the result of `predict`, but with a column for each of several labels.
+        """Lower and upper bounds, shaped like the result of `predict`, but with a column for each of several labels.
 
         of: "run" (the default) for one new run, or "mean" for the mean of many. A probability's is always the mean.
         """

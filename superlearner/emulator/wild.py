@@ -19,6 +19,7 @@ MOST_SHARE, SUSPECT_SHARE = 0.03, 0.06
 LEAST_MISS, NO_MISS = 0.5, 1e-3  # standard deviations of the output
 LEAST_GAP, SURPRISE = 2.5, 7.0  # a ratio of two misses, and minus the log of its chance
 NEIGHBOURS = 4
+NOISY = 0.1  # standard deviations of the output, by which ordinary runs are missed
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class WildRuns:
         return Note(text, Topic.ROWS, output, caveat=True)
 
 
-def wild_runs(places: np.ndarray, y: np.ndarray) -> np.ndarray:
+def wild_runs(places: np.ndarray, y: np.ndarray, counts: bool = False) -> np.ndarray:
     """A mask of the rows, which must be in random order. `places` are their coordinates for distances."""
     wild, (low, high) = np.zeros(len(y), dtype=bool), np.quantile(y, [SUSPECT_SHARE, 1 - SUSPECT_SHARE])
     if len(y) < FEWEST_ROWS or low == high:
@@ -51,7 +52,11 @@ def wild_runs(places: np.ndarray, y: np.ndarray) -> np.ndarray:
     order = np.argsort(-np.abs(misses))
     count = _count_beyond_the_tail(np.abs(misses[order]) / tamed.std())
     wild[order[:count]] = True
-    return wild & ~_corroborated(places, misses, wild) if count else wild
+    if count and usual > NOISY * tamed.std():
+        # A random simulator may give any of its usual results at any setting, and a count may come to nothing.
+        least, most = (0 if counts else y[~wild].min()), y[~wild].max()
+        wild &= np.abs(y - (least + most) / 2) > 0.6 * (most - least)
+    return wild & ~_corroborated(places, misses, wild) if wild.any() else wild
 
 
 def _pilot(places: np.ndarray, y: np.ndarray, trusted: np.ndarray) -> np.ndarray:

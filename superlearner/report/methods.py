@@ -9,7 +9,7 @@ from superlearner.emulator import Curve, Emulator, Labels, TrainedOutput, ensemb
 from superlearner.ensemble.meta import META_LEARNERS, meta_learner
 from superlearner.ensemble.stopping import FIRST_FOLDS
 from superlearner.notes import Topic
-from superlearner.wording import between, joined
+from superlearner.wording import between, counted, joined
 
 IN_METHODS = (Topic.ROWS, Topic.FAILURES, Topic.GAPS, Topic.SPLIT, Topic.BLIND, Topic.TEST)
 
@@ -31,7 +31,7 @@ def methods_paragraph(emulator: Emulator) -> str:
     sentences = [
         f"A super learner (cross-validated stacking) was trained as an emulator of {joined(emulator.outputs, None)} "
         f"from {joined(emulator.inputs, None)}, "
-        f"on {len(emulator.used_rows):,} of the table's {len(emulator.frame):,} {'runs' if emulator.curve_outputs else 'rows'}."
+        f"on {len(emulator.used_rows):,} of the table's {counted(len(emulator.frame), emulator.row_word)}."
     ]
     if recipe.trial_share < 1:
         sentences.append(f"This was a quick trial on {recipe.trial_share:.0%} of the rows.")
@@ -83,7 +83,7 @@ def _procedure(emulator: Emulator, trained: TrainedOutput) -> str:
         ways = joined((f"{each.label.lower()} ({each.weight:.0%})" for each in trained.kind.members), None)
         held += (
             f" Whole curves of {len(trained.kind.axis):,} points were held out. In each fold {len(trained.kind.tried)} "
-            f"representations were learned, each of their scores was stacked, and the rebuilt curves were blended: {ways}."
+            f"representations were learned and their scores stacked, and the rebuilt curves were blended: {ways}."
         )
     if isinstance(trained.kind, Labels):
         held += " Each label was learned against the rest, and the probabilities were rescaled to sum to one."

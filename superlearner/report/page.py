@@ -27,7 +27,7 @@ from superlearner.explore.what_if import compare_scenarios
 from superlearner.report.methods import methods_paragraph
 from superlearner.report.script import training_script
 from superlearner.storage import save_file
-from superlearner.wording import number
+from superlearner.wording import counted, number
 
 # These keep a report under 15 MB. Each total is shared out among the outputs that are drawn.
 DRAWN_OUTPUTS, PANELS_IN_ALL, POINTS_IN_ALL = 30, 180, 20_000
@@ -43,8 +43,8 @@ def report_html(emulator: Emulator) -> str:
     return template.render(
         name=emulator.name or f"Emulator of {emulator.title(emulator.outputs[0])}",
         trial=f"{share:.0%}" if share < 1 else "",
-        summary=f"The table has {len(emulator.frame):,} {'runs' if emulator.curve_outputs else 'rows'}. The emulator was trained on {len(emulator.used_rows):,} "
-        f"of them, at {len(emulator.neighbourhood.runs):,} distinct settings.",
+        summary=f"The table has {counted(len(emulator.frame), emulator.row_word)}. The emulator was trained on "
+        f"{len(emulator.used_rows):,} of them, at {len(emulator.neighbourhood.runs):,} distinct settings.",
         notes=emulator.shown_notes,
         columns=_columns_table(emulator),
         overview=_embedded(scores.overview_chart(emulator)) if len(emulator.outputs) > 1 else None,

@@ -5,7 +5,7 @@ from superlearner import ale, effect_map, pdp_ice, sobol, what_if
 from superlearner.charts.effects import Look, effect_figure, effect_reading, panels_figure
 from superlearner.charts.maps import map_figure, map_reading
 from superlearner.charts.sensitivity import sobol_reading
-from superlearner.charts.what_if import in_banks, profile_figure, profile_labels
+from superlearner.charts.what_if import profile_figure, profile_labels
 
 UNIT = {"a": (0, 1), "b": (-1, 1)}
 
@@ -62,14 +62,13 @@ def test_a_map_draws_its_threshold_only_where_it_is_crossed():
     assert map_reading(effect, threshold=0.8).endswith("It reaches 0.8 on 20% of the map.")
 
 
-def test_the_profilers_points_lie_on_its_curves_in_every_bank(medley):
-    banks = in_banks(what_if(medley, {"count": 30}, outputs=["passed"]), 4)
-    assert [sweep.input.name for bank in banks for sweep in bank.sweeps] == medley.inputs
-    for bank in banks:
-        figure = profile_figure(bank).update_layout(profile_labels(bank))
-        curves, points = figure.data[2], figure.data[-1]
-        drawn = ~np.isnan(curves.x)
-        np.testing.assert_allclose(np.interp(points.x, curves.x[drawn], curves.y[drawn]), points.y)
+def test_the_profilers_points_lie_on_its_curves(medley):
+    profile = what_if(medley, {"count": 30}, outputs=["passed"])
+    figure = profile_figure(profile).update_layout(profile_labels(profile))
+    curves, points = figure.data[2], figure.data[-1]
+    drawn = ~np.isnan(curves.x)
+    assert len(points.x) == len(medley.inputs)
+    np.testing.assert_allclose(np.interp(points.x, curves.x[drawn], curves.y[drawn]), points.y)
 
 
 def test_the_sobol_reading_names_each_verdict():

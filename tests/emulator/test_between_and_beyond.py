@@ -150,6 +150,6 @@ def test_any_meta_learner_hears_of_the_levels_of_a_whole_number(meta):
 
 def test_a_switch_that_is_asked_about_halfway_is_in_doubt():
     runs = pd.DataFrame({"x": np.linspace(0, 1, 40), "on": [0, 1] * 20}).eval("y = x + on")
-    lower, upper = train(runs, "y", preset="quick", n_jobs=1).interval({"x": 0.5, "on": [0, 0.5, 1]})
+    lower, upper = train(runs, "y", ["x", "on"], preset="quick", n_jobs=1).interval({"x": 0.5, "on": [0, 0.5, 1]})
     at_zero, halfway, at_one = (upper - lower)["y"]
     assert max(at_zero, at_one) < 0.01 and halfway > 0.5

@@ -13,7 +13,7 @@ from released.simulator import field_runs, mean_growth
 from superlearner import InputError, learning_curve, load
 from superlearner.candidates.library import LIBRARY
 from superlearner.candidates.presets import PRESETS
-from superlearner.emulator import migrations, uncertainty
+from superlearner.emulator import migrations, seen
 from superlearner.emulator.file import to_archive
 from superlearner.emulator.training import train_by
 from superlearner.emulator.verdicts import verdict
@@ -74,7 +74,7 @@ def test_its_intervals_cover_new_runs_without_being_wide(field):
 def test_an_old_file_takes_the_current_method_and_a_new_one_keeps_its_own(field, monkeypatch):
     new, stored = field_runs(20, seed=7), to_archive(field).to_bytes()
     before = field.interval(new)[1]
-    monkeypatch.setattr(uncertainty, "_fit_powers", lambda clues, sizes: np.zeros(4))
+    monkeypatch.setattr(seen, "fit_powers", lambda *_: np.zeros(4))
     assert not np.allclose(load(RELEASE / "field.emulator").interval(new)[1], before)
     assert load(io.BytesIO(stored)).interval(new)[1].equals(before)
 

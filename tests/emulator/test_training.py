@@ -148,7 +148,7 @@ def test_filters_failed_runs_and_trials_choose_the_rows():
         (smooth(9), {}, "9 rows"),
         (smooth(), {"outputs": "Y2"}, "no column 'Y2'"),
         (smooth(), {"inputs": ["a", "y"]}, "both an input and an output"),
-        (smooth().assign(y=list("pqrs") * 20), {}, "4 labels"),
+        (smooth().assign(y=[f"{letter}{letter}" for letter in "abcdefghijklmnopqrstuvwxy" * 4][:80]), {}, "25 labels"),
         (smooth(), {"candidates": ["gauss"]}, "no candidate 'gauss'"),
         (smooth(), {"candidates": []}, "No candidate"),
         (smooth(), {"meta": "vote"}, "no meta-learner 'vote'"),

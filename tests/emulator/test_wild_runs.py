@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from designs import SIMULATORS, error_after_wild_runs
 from generated_tables import drawn, grid, smooth
@@ -51,3 +52,10 @@ def test_real_features_survive(name):
     for rng in map(np.random.default_rng, range(5)):
         table = drawn(rng, 150)
         assert not prepare(table.assign(y=REAL[name](table, rng)), Recipe("y", list("ab"))).wild
+
+
+def test_the_few_outbreaks_that_die_out_are_not_wild():
+    rng = np.random.default_rng(0)
+    runs = pd.DataFrame({"r0": rng.uniform(2, 3, 200)})
+    runs["size"] = rng.poisson(600 * runs["r0"] * rng.lognormal(0, 0.02, 200)) * (runs.index >= 3) + 1
+    assert train(runs, "size", preset="quick", n_jobs=1).output().wild is None

@@ -33,9 +33,10 @@ class Shape:
     base: float  # the level that a curve's height is measured from
     units: np.ndarray  # the mean of each clue
     powers: np.ndarray
+    rest: np.ndarray  # at each point, the factor that the clues leave over
 
     def at(self, centres: np.ndarray) -> np.ndarray:
-        return self.units[0] * np.exp(self.logs(centres) @ self.powers)
+        return self.units[0] * self.rest * np.exp(self.logs(centres) @ self.powers)
 
     def logs(self, centres: np.ndarray) -> np.ndarray:
         logs = np.log(_clues(centres, self.profile, self.base) / self.units + LEAST)
@@ -65,6 +66,7 @@ class Bands(Uncertainty):
     def check(self, space: Space, points: int) -> None:
         self.seen.check(space)
         require_shape(self.shape.profile, points)
+        require_shape(self.shape.rest, points)
         require_shape(self.shape.units, 4)
         require_shape(self.shape.powers, 5)
         for each in self.modes:
@@ -110,14 +112,18 @@ def fit_bands(trained: "TrainedOutput", folds: int, seed: int, crowded: bool) ->
 def _fit_shape(residuals: np.ndarray, held_out: np.ndarray) -> Shape:
     runs = evenly_picked(len(residuals), RUNS)
     sizes, centres = np.abs(residuals[runs]), held_out[runs]
-    known = np.isfinite(sizes)
-    profile = _evened(np.where(known, sizes, 0).sum(axis=0)) / _evened(known.sum(axis=0).astype(float)).clip(1e-9)
-    base = 0.0 if centres.min() >= 0 else float(np.median(centres))
+    profile, base = _along(sizes), 0.0 if centres.min() >= 0 else float(np.median(centres))
     units = _clues(centres, profile, base).mean(axis=(0, 1)) + 1e-100
-    shape, points = Shape(profile, base, units, np.empty(0)), evenly_picked(len(profile), POINTS)
-    known = known[:, points]
+    shape, points = Shape(profile, base, units, np.empty(0), np.ones(len(profile))), evenly_picked(len(profile), POINTS)
+    known = np.isfinite(sizes[:, points])
     powers = fit_powers(shape.logs(centres)[:, points][known], sizes[:, points][known] / units[0], [(0, 1.2)] * 4)
-    return Shape(profile, base, units, powers)
+    shape = replace(shape, powers=powers)
+    return replace(shape, rest=_along(sizes / shape.at(centres)).clip(0.1, 10))
+
+
+def _along(values: np.ndarray) -> np.ndarray:
+    """The mean over the runs around each point."""
+    return _evened(np.nansum(values, axis=0)) / _evened(np.isfinite(values).sum(axis=0).astype(float)).clip(1e-9)
 
 
 def _clues(centres: np.ndarray, profile: np.ndarray, base: float) -> np.ndarray:

@@ -37,7 +37,7 @@ def is_names_row(row: list[str], survey: Survey) -> bool:
 
 def has_run_labels(grid: Grid, survey: Survey, row: list[str]) -> bool:
     """Whether a row shares a label with the first runs, which makes its other words strays and not names."""
-    columns = [j for j in survey.used if j not in survey.numeric and j < len(row) and row[j]]
+    columns = [j for j in set(survey.used) - set(survey.numeric) if j < len(row) and row[j]]
     return any(row[j] in grid.cells(j, survey.valued_lines[:30]).text.to_pylist() for j in columns)
 
 

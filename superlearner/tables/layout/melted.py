@@ -80,8 +80,9 @@ def spread_melted(table: Table, melted: bool | None) -> Table:
 
 
 def _find(frame: pd.DataFrame, on_any_scale: bool) -> Melted | None:
-    numeric = [name for name in frame if is_numeric_dtype(frame[name]) and not is_bool_dtype(frame[name])]
-    for label in (name for name in frame if frame[name].dtype.kind == "O"):
+    kinds = frame.dtypes.to_dict()
+    numeric = [name for name, kind in kinds.items() if is_numeric_dtype(kind) and not is_bool_dtype(kind)]
+    for label in (name for name, kind in kinds.items() if kind.kind == "O"):
         codes, labels = _coded(frame[label])
         if not 2 <= len(labels) <= min(MOST_RESULTS, len(frame) / 2) or codes.min() < 0:
             continue

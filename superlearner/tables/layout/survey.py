@@ -10,6 +10,7 @@ from superlearner.tables.formats.grid import Grid
 from superlearner.tables.values.spellings import COMMENT_MARKS, NO_NUMBER, VALUE, matches
 
 SAMPLE_ROWS = 200
+BATCH = 20  # columns
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ def survey_of(grid: Grid) -> Survey:
 def _any_match(grid: Grid, columns: Iterable[int], pattern: str) -> np.ndarray:
     """Which lines match in any of the columns."""
     found = np.zeros(grid.last_line, dtype=bool)
-    for j in columns:
-        found[~found] = matches(grid.columns[j].filter(~found), pattern)
+    chosen = [grid.columns[j] for j in columns]
+    for start in (0, *range(1, len(chosen), BATCH)) if chosen else ():  # the first column settles most lines
+        left = np.flatnonzero(~found)
+        cells = pa.concat_arrays([column.take(left) for column in chosen[start : start + (BATCH if start else 1)]])
+        found[left] = matches(cells, pattern).reshape(-1, len(left)).any(axis=0)
+        if found.all():
+            break
     return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
@@ -14,9 +14,19 @@ from superlearner.charts.drawing import chart_message
 from superlearner.emulator import Input
 from superlearner.explore.effects import Curves
 from superlearner.explore.sampling import slider_stops
+from superlearner.ui.server.frames import Moves, Source
 
 Event = dict[str, Any]
 _SCRIPT, _STYLE = (files(__package__).joinpath(f"live.{kind}").read_text("utf-8") for kind in ("js", "css"))
+
+
+class Frame(NamedTuple):
+    """What changes in a chart as its sliders move."""
+
+    figure: go.Figure
+    note: str
+    warns: bool = False
+    readouts: Sequence[dict[str, str]] = ()
 
 
 def live_chart(
@@ -28,6 +38,7 @@ def live_chart(
     warns: bool = False,
     on_event: Callable[[Event], None] = lambda event: None,
     sliders: Sequence[dict[str, Any]] = (),
+    follow: Callable[[Moves], Frame] | None = None,
     readouts: Sequence[dict[str, str]] = (),
     trace_settings: dict[str, Any] | None = None,
     choose_panel: bool = False,
@@ -35,10 +46,10 @@ def live_chart(
 ) -> Event | None:
     """Draw `figure` with the raw text `note` beneath, and return what the user has just done to it, if anything.
 
-    `on_event` is told the same before the rerun. An event holds `moves` (by slider number, a code or
-    what was typed) and `settled`
-    (whether the slider was let go); or, with `trace_settings`, the `trace` and `point` clicked; or, with
-    `choose_panel`, the `panel` clicked. `for_export` is layout that is added only to downloads.
+    `on_event` is told the same before the rerun. An event holds `moves` (by slider number, a code or what was typed);
+    or, with `trace_settings`, the `trace` and `point` clicked; or, with `choose_panel`, the `panel` clicked. While a
+    slider is held there is no event, and `follow` draws instead, outside Streamlit. `for_export` is layout that is
+    added only to downloads.
     """
 
     def receive() -> None:
@@ -46,7 +57,21 @@ def live_chart(
         st.session_state[f"{key}-answers"] = event["id"]  # the browser holds its next report until it sees this
         on_event(event)
 
-    shown = {"warns": warns, "sliders": sliders, "readouts": readouts, "for_export": for_export}
+    def draw(moves: Moves) -> bytes:
+        assert follow
+        frame = follow(moves)
+        return chart_message(frame.figure, name, frame.note, warns=frame.warns, readouts=frame.readouts)
+
+    source = st.session_state.setdefault(f"{key}-frames", Source(draw)) if follow else None
+    if source:
+        source.draw = draw
+    shown = {
+        "frames": source and source.token,
+        "warns": warns,
+        "sliders": sliders,
+        "readouts": readouts,
+        "for_export": for_export,
+    }
     clicks = {"trace_settings": trace_settings, "choose_panel": choose_panel}
     message = chart_message(figure, name, note, answers=st.session_state.get(f"{key}-answers"), **shown, **clicks)
     # Plotly styles itself from the document's head, so it cannot live in a shadow root.

@@ -47,18 +47,34 @@ class Live extends Drawing {
   }
 
   async receive(message) {
+    if (message.answers === this.awaited) this.answered()
+    await this.show(message)
+  }
+
+  async show(message) {
     this.message = message
     this.root.ariaBusy = true
-    if (message.answers === this.awaited) this.answered() // before drawing, so that Python starts on the next frame
     this.Plotly ??= await loadPlotly()
     setTimeout(() => this.message === message && this.draw())
   }
 
-  // One report is in flight at a time. Sending every pointer event would build a backlog.
+  // One report is in flight at a time. Sending every key press would build a backlog.
   flush() {
-    if (this.awaited || !Object.keys(this.moves).length) return
-    this.report({ moves: this.moves, settled: !this.held })
+    if (this.awaited || this.held || !Object.keys(this.moves).length) return
+    this.report({ moves: this.moves })
     this.moves = {}
+  }
+
+  // While a slider is held, frames are fetched one at a time, and the page hears nothing until it is let go.
+  async follow() {
+    const asked = String(new URLSearchParams(this.moves))
+    if (this.fetching || !this.held || asked === this.asked) return
+    Object.assign(this, { fetching: true, asked })
+    const reply = await fetch(`assets-local/frame/${this.message.frames}?${asked}`).catch(() => null)
+    const bytes = reply?.ok && new Uint8Array(await reply.arrayBuffer())
+    this.fetching = false
+    this.follow() // before drawing, so that Python starts on the next frame
+    if (bytes && this.held) this.show({ ...this.message, ...unpack(bytes) })
   }
 
   report(event) {
@@ -213,7 +229,7 @@ class Live extends Drawing {
     levels.forEach((level, code) => add(box, "option", { textContent: level, value: code }))
     const move = code => {
       this.moves[index] = code
-      this.flush()
+      this.held ? this.follow() : this.flush()
     }
     range.oninput = () => {
       this.moved = true
@@ -227,7 +243,7 @@ class Live extends Drawing {
       if (range.value !== before) range.oninput()
     }
     range.onpointerdown = handle.onpointerdown = event => {
-      Object.assign(this, { held: range, moved: false })
+      Object.assign(this, { held: range, moved: false, asked: null })
       const release = () => {
         this.held = null
         listening.abort()

@@ -15,10 +15,10 @@ from superlearner.explore.predictions import beyond_the_runs
 from superlearner.explore.sampling import Others
 from superlearner.explore.what_if import complete_setting
 from superlearner.ui import session
-from superlearner.ui.live.component import slider
+from superlearner.ui.live.component import Frame, slider
 from superlearner.ui.navigation import go_to
 from superlearner.ui.sections.effect_curves import CHARTS, HEIGHT, others_control, rows_note
-from superlearner.ui.sections.profiler import move_setting
+from superlearner.ui.sections.profiler import move_setting, moved_to
 from superlearner.ui.session import kept
 from superlearner.ui.widgets import input_errors, pick_column, segments, show_chart
 from superlearner.workspace import remembered
@@ -81,27 +81,30 @@ def _show_chart(
         compute = partial(effect_map, emulator, across, up, output, fixed=fixed, ranges=ranges, others=others)
         return remembered(emulator, ("map", across, up, output, repr([ranges, fixed]), others), compute)
 
-    if third is None:
-        effect, z_span, live = map_at({}), None, {}
-    else:
+    span, z_span, kind = None, None, emulator.output(output).kind
+    if third:
         code = space[third].code(setting[third])
         span = space[third].spanning(min(space[third].low, code), max(space[third].high, code))
-        effect, *ends = (map_at({third: span.value(each)}) for each in (code, span.low, span.high))
+        ends = [map_at({third: span.value(each)}) for each in (span.low, span.high)]
         z_span = (min(end.z.min() for end in ends), max(end.z.max() for end in ends))
-        live = {"sliders": [slider(span, code, emulator.title(third))], "on_event": partial(move_setting, [span])}
-    kind, height = emulator.output(output).kind, HEIGHT - 30 * bool(live)
-    if isinstance(kind, Labels):
-        figure, reading = (
-            winner_figure(effect, kind.labels, emulator.title, height),
-            winner_reading(effect, kind.labels),
-        )
-    else:
-        figure = map_figure(effect, emulator.title, z_span=z_span, height=height, **look)
-        reading = map_reading(effect, emulator.title, look["threshold"])
-    held_at = f" at {emulator.title(third)} = {value_text(span, code)}" if third else ""
-    if third and (beyond := beyond_the_runs(emulator, {third: span.value(code)})):
-        reading = f"{beyond} {reading}"
-    exported = {"title": plotly_safe(f"{emulator.title(output)}{held_at}")}
+
+    def frame_at(changes: dict[str, Any]) -> Frame:
+        effect, height = map_at(changes), HEIGHT - 30 * bool(third)
+        if isinstance(kind, Labels):
+            figure = winner_figure(effect, kind.labels, emulator.title, height)
+            reading = winner_reading(effect, kind.labels)
+        else:
+            figure = map_figure(effect, emulator.title, z_span=z_span, height=height, **look)
+            reading = map_reading(effect, emulator.title, look["threshold"])
+        return Frame(figure, f"{beyond_the_runs(emulator, changes)} {reading}".strip())
+
+    live: dict[str, Any] = {}
+    now, held_at = {third: setting[third]} if third else {}, ""
+    if span:
+        held_at = f" at {emulator.title(span.name)} = {value_text(span, code)}"
+        live = {"sliders": [slider(span, code, emulator.title(span.name))], "on_event": partial(move_setting, [span])}
+        live["follow"] = lambda moves: frame_at(now | moved_to([span], moves))
+    frame, exported = frame_at(now), {"title": plotly_safe(f"{emulator.title(output)}{held_at}")}
     about = f"of {emulator.title(output)} by {across} and {up}{held_at}"
-    show_chart(figure, effect.to_frame, "map", reading, about, for_export=exported, **live)
+    show_chart(frame.figure, map_at(now).to_frame, "map", frame.note, about, for_export=exported, **live)
     st.caption("Other inputs are fixed at the What if page's setting." if held else rows_note(emulator, ranges, others))

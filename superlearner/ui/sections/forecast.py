@@ -5,43 +5,45 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import streamlit as st
 
 from superlearner.charts.axes import Span
 from superlearner.charts.curves import forecast_figure, forecast_reading
 from superlearner.emulator import Emulator
 from superlearner.explore.what_if import complete_setting, forecast, slider_span, warnings_at
 from superlearner.ui import session
-from superlearner.ui.live.component import slider
-from superlearner.ui.sections.profiler import move_setting
+from superlearner.ui.live.component import Frame, slider
+from superlearner.ui.sections.profiler import move_setting, moved_to
 from superlearner.ui.widgets import input_errors, show_chart
 from superlearner.workspace import remembered
 
 
-@st.fragment
+@input_errors()
 def show_forecast(emulator: Emulator, outputs: list[str], inputs: list[str], fit: bool, **options: Any) -> None:
-    """Only this reruns during a drag. `fit` scales each panel to its curves, and not to the runs."""
-    with input_errors():
-        view, ranges = session.tab().view, options.pop("ranges")
-        setting = complete_setting(emulator, view.setting, ranges)
+    """`fit` scales each panel to its curves, and not to the runs."""
+    ranges, pinned = options.pop("ranges"), [_pinned(emulator, name) for name in outputs]
+    now, space = complete_setting(emulator, session.tab().view.setting, ranges), emulator.space.restrict(ranges)
+    spans = [None if fit else _span(emulator, name) for name in outputs]
+    codes = {name: space[name].code(now[name]) for name in inputs}
+    sliders = [slider_span(emulator, space[name], code) for name, code in codes.items()]
+
+    def frame_at(setting: dict[str, Any]) -> Frame:
         forecasts = [forecast(emulator, setting, name, **options) for name in outputs]
-        pinned = [_pinned(emulator, name) for name in outputs]
-        figure = forecast_figure(
-            forecasts, pinned, [None if fit else _span(emulator, name) for name in outputs], emulator.title
-        )
-        space, warnings = emulator.space.restrict(ranges), warnings_at(emulator, setting, ranges)
-        codes = {name: space[name].code(setting[name]) for name in inputs}
-        spans = [slider_span(emulator, space[name], code) for name, code in codes.items()]
-        show_chart(
-            figure,
-            lambda: pd.concat([each.to_frame() for each in forecasts]),
-            "forecast",
-            " ".join(warnings) or forecast_reading(forecasts[0], emulator.title),
-            emulator.title(outputs[0]),
-            warns=bool(warnings),
-            on_event=partial(move_setting, spans),
-            sliders=[slider(each, codes[each.name], emulator.title(each.name)) for each in spans],
-        )
+        warnings = warnings_at(emulator, setting, ranges)
+        reading = " ".join(warnings) or forecast_reading(forecasts[0], emulator.title)
+        return Frame(forecast_figure(forecasts, pinned, spans, emulator.title), reading, bool(warnings))
+
+    frame = frame_at(now)
+    show_chart(
+        frame.figure,
+        lambda: pd.concat([forecast(emulator, now, name, **options).to_frame() for name in outputs]),
+        "forecast",
+        frame.note,
+        emulator.title(outputs[0]),
+        warns=frame.warns,
+        on_event=partial(move_setting, sliders),
+        follow=lambda moves: frame_at(now | moved_to(sliders, moves)),
+        sliders=[slider(each, codes[each.name], emulator.title(each.name)) for each in sliders],
+    )
 
 
 def _pinned(emulator: Emulator, output: str) -> dict[str, np.ndarray]:

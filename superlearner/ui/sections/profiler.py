@@ -1,18 +1,20 @@
 """The What if page's profiler: a row of curves for each output, over a slider for each input."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from superlearner.charts.axes import Span
-from superlearner.charts.what_if import COVERS, in_banks, profile_figure, profile_labels, profile_reading
+from superlearner.charts.what_if import COVERS, profile_figure, profile_labels, profile_reading
 from superlearner.emulator import Emulator, Input
 from superlearner.errors import InputError
 from superlearner.explore.what_if import Profile, what_if
 from superlearner.tables import typed_number
 from superlearner.ui import session
-from superlearner.ui.live.component import Event, slider
+from superlearner.ui.live.component import Event, Frame, slider
 from superlearner.ui.sections.ranges import SHOWN_FIRST
 from superlearner.ui.widgets import input_errors, show_chart
 from superlearner.wording import estimate_text
@@ -21,36 +23,53 @@ ROW_HEIGHTS, LEAST_ROW_HEIGHT = {1: 300, 2: 195, 3: 130}, 112
 POINTS_ACROSS = 168  # shared by the columns, so wider ones get smoother curves
 
 
-@st.fragment
+@input_errors()
 def show_profiler(emulator: Emulator, outputs: list[str], inputs: list[str], fit: bool, **options: Any) -> None:
-    """Only this reruns during a drag. `fit` scales each row to its curves, and not to the runs."""
-    with input_errors():
-        points = POINTS_ACROSS // min(len(inputs), SHOWN_FIRST)
-        setting = session.tab().view.setting
-        profile = what_if(emulator, setting, outputs=outputs, inputs=inputs, points=points, **options)
-        spans = {} if fit else {output: _observed_range(emulator, output) for output in outputs}
-        for position, bank in enumerate(in_banks(profile, SHOWN_FIRST)):
-            _show_bank(emulator, bank, position, spans)
+    """`fit` scales each row to its curves, and not to the runs."""
+    options |= {"outputs": outputs, "points": POINTS_ACROSS // min(len(inputs), SHOWN_FIRST)}
+    spans = {} if fit else {output: _observed_range(emulator, output) for output in outputs}
+    for position, bank in enumerate(np.array_split(inputs, -(-len(inputs) // SHOWN_FIRST))):
+        _show_bank(emulator, position, spans, options | {"inputs": bank.tolist()})
 
 
-def _show_bank(emulator: Emulator, profile: Profile, position: int, spans: dict[str, Span]) -> None:
-    readouts = []
-    for each in profile.responses:
-        value, interval = estimate_text(*each.estimate)
-        covers = f"{profile.level:.0%} for {COVERS[each.of]}"
-        readouts.append({"label": emulator.title(each.output), "value": value, "interval": f"{interval}\n{covers}"})
+def _show_bank(emulator: Emulator, position: int, spans: dict[str, Span], options: dict[str, Any]) -> None:
+    setting = dict(session.tab().view.setting)
+    profile = what_if(emulator, setting, **options)
+    sliders = [each.input for each in profile.sweeps]
+
+    def frame_of(shown: Profile) -> Frame:
+        readouts = []
+        for each in shown.responses:
+            value, interval = estimate_text(*each.estimate)
+            covers = f"{shown.level:.0%} for {COVERS[each.of]}"
+            readouts.append({"label": emulator.title(each.output), "value": value, "interval": f"{interval}\n{covers}"})
+        figure = profile_figure(shown, ROW_HEIGHTS.get(len(readouts), LEAST_ROW_HEIGHT), spans)
+        reading = " ".join(shown.warnings) or profile_reading(shown, emulator.title)
+        return Frame(figure, reading, bool(shown.warnings), readouts)
+
+    figure, reading, warns, readouts = frame_of(profile)
     show_chart(
-        profile_figure(profile, ROW_HEIGHTS.get(len(readouts), LEAST_ROW_HEIGHT), spans),
+        figure,
         profile.to_frame,
         f"what-if-{position + 1}",
-        " ".join(profile.warnings) or profile_reading(profile, emulator.title),
+        reading,
         emulator.title(profile.responses[0].output),
-        warns=bool(profile.warnings),
-        on_event=partial(move_setting, [each.input for each in profile.sweeps]),
-        sliders=[slider(each.input, each.code, emulator.title(each.input.name)) for each in profile.sweeps],
+        warns=warns,
         readouts=readouts,
+        on_event=partial(move_setting, sliders),
+        follow=lambda moves: frame_of(what_if(emulator, setting | moved_to(sliders, moves), **options)),
+        sliders=[slider(each.input, each.code, emulator.title(each.input.name)) for each in profile.sweeps],
         for_export=profile_labels(profile, emulator.title),
     )
+
+
+def moved_to(sliders: list[Input], moves: Mapping[Any, Any]) -> dict[str, Any]:
+    """The inputs' values, from their sliders' codes or from what was typed."""
+    values = {}
+    for position, moved in moves.items():
+        each, code = sliders[int(position)], typed_number(moved) if isinstance(moved, str) else moved
+        values[each.name] = each.value(round(code) if each.kind == "whole" else code)
+    return values
 
 
 def move_setting(sliders: list[Input], event: Event) -> None:
@@ -58,15 +77,12 @@ def move_setting(sliders: list[Input], event: Event) -> None:
     if tab.project:
         tab.project.catch_up()
     for position, moved in event["moves"].items():
-        each = sliders[int(position)]
         try:
-            code = typed_number(moved) if isinstance(moved, str) else moved
-            tab.view.setting[each.name] = each.value(round(code) if each.kind == "whole" else code)
+            tab.view.setting |= moved_to(sliders, {position: moved})
         except InputError as error:
             tab.notice = str(error)
-    if event["settled"]:
-        tab.save()
-        st.rerun()  # the whole page, so that the nearest runs catch up
+    tab.save()
+    st.rerun()  # the whole page, even from within a fragment
 
 
 def _observed_range(emulator: Emulator, output: str) -> Span:

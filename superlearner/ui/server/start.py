@@ -15,6 +15,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import psutil
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.responses import FileResponse
@@ -22,6 +23,7 @@ from starlette.routing import Route
 
 from superlearner.candidates import one_thread
 from superlearner.errors import ExploringWarning, InputError
+from superlearner.ui.server.frames import frame
 from superlearner.ui.server.gate import Gate, is_loopback
 from superlearner.workspace import QUEUE, ROOT, SITE, release_idle
 
@@ -60,12 +62,16 @@ def app_options() -> dict[str, Any]:
     return {
         "lifespan": _lifespan,
         "middleware": [Middleware(Gate, site=SITE)],
-        "routes": [Route("/{base:path}assets-local/plotly.min.js", lambda request: FileResponse(plotly))],
+        "routes": [
+            Route("/{base:path}assets-local/plotly.min.js", lambda request: FileResponse(plotly)),
+            Route("/{base:path}assets-local/frame/{token}", frame),
+        ],
     }
 
 
 @asynccontextmanager
 async def _lifespan(app: st.App) -> AsyncIterator[None]:
+    _send_without_delay()
     _announce()
     threading.Thread(target=_warm_up, daemon=True).start()
     tidying = asyncio.create_task(_tidy())
@@ -74,6 +80,14 @@ async def _lifespan(app: st.App) -> AsyncIterator[None]:
     finally:
         tidying.cancel()
         QUEUE.close()
+
+
+def _send_without_delay() -> None:
+    """Streamlit's socket leaves Nagle's algorithm on, which holds each reply for 40 ms. Connections inherit this."""
+    for each in psutil.Process().net_connections("tcp"):
+        if each.status == psutil.CONN_LISTEN and each.fd != -1:  # Windows gives no descriptor
+            with socket.fromfd(each.fd, each.family, each.type) as listening:
+                listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
 
 
 def _announce() -> None:

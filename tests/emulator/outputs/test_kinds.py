@@ -15,13 +15,16 @@ from superlearner.emulator.outputs.yes_no import YesNo
 
 @dataclass(frozen=True)
 class RiseAndFall(Number):
-    """A number learned as two, as a curve's components or a set of labels will be."""
+    """A number learned as two."""
 
     def targets(self, observed):
         return [(observed.clip(0), (0.0, None)), ((-observed).clip(0), (0.0, None))]
 
     def decode(self, predictions):
         return predictions[0] - predictions[1]
+
+    def ensembles_needed(self):
+        return 2
 
 
 def test_a_kind_may_hold_several_models_and_a_decoder(monkeypatch):

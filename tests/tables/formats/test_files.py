@@ -122,7 +122,7 @@ def test_files_that_do_not_fit_together(second, message):
         (workbook({"Runs": ROWS})[:-50], "cut off"),
         (workbook({"Runs": ROWS}, "xls")[:1000], "cut off"),
         (gzip.compress(gzip.compress(gzip.compress(gzip.compress(CSV)))), "archive of archives"),
-        (("1," * 2000 + "1\n").encode() * 2, "limit of 2,000 columns"),
+        (("1," * 32_000 + "1\n").encode() * 2, "limit of 32,000 columns"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
