@@ -23,6 +23,14 @@ def main(scheme: str = "light", folder: str | Path = HERE / "pictures") -> None:
             page.mouse.move(900, 20)
             page.wait_for_timeout(2500)
             page.screenshot(path=Path(folder) / f"{title.lower().replace(' ', '-')}.png")
+        page = dashboard.new_page(dashboard.launch(playwright), color_scheme=scheme)
+        page.goto(server.url)
+        dashboard.upload(page, HERE.parent / "data" / "outbreak.csv")
+        dashboard.go(page, "Train")
+        dashboard.train(page)
+        dashboard.go(page, "What if")
+        page.wait_for_timeout(2500)
+        page.screenshot(path=Path(folder) / "curves.png")
 
 
 if __name__ == "__main__":

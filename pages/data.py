@@ -6,7 +6,7 @@ import streamlit as st
 
 from superlearner.charts.curves import runs_chart
 from superlearner.charts.runs import PANELS, scatter_figure, scatter_reading
-from superlearner.emulator import column_title, describe_input, is_on_log_scale, usable_rows
+from superlearner.emulator import column_title, describe_input, usable_rows
 from superlearner.explore.runs import output_scatter
 from superlearner.tables import describe_table
 from superlearner.ui import session, upload
@@ -81,7 +81,7 @@ def plot_runs(project: Project) -> None:
             usable_rows(frame, recipe, [])[0],
             inputs,
             output,
-            is_on_log_scale(project.table.frame, project.runs, recipe, output),
+            (columns.proposed_scales(project) | recipe.log).get(output, False),
         ),
     )
     figure = scatter_figure(scatter, list(scatter.inputs)[shown], title, title(output), height=370)

@@ -70,7 +70,12 @@ def fan_reading(fan: Fan, title: Titles = str) -> str:
 
 def fans_reading(fans: Sequence[Fan], title: Titles = str) -> str:
     largest = max(fans, key=lambda each: each.values.var(axis=0).mean())
-    colours = " Purple is an input's low end, and yellow its high end." if isinstance(largest.kind, Curve) else ""
+    colours = ""
+    if isinstance(largest.kind, Curve):
+        colours = " Purple is a number's low end, and yellow its high end."
+        colours += (
+            " Enlarge an input of labels to see which line is which." if any(each.input.levels for each in fans) else ""
+        )
     return f"Of these, {title(largest.input.name)} moves {title(largest.kind.name)} most.{colours}"
 
 

@@ -1,6 +1,6 @@
 """An emulator: outputs by name, input ranges, intervals, and the .emulator file."""
 
-from superlearner.emulator.dataset import describe_input, is_on_log_scale, prepare
+from superlearner.emulator.dataset import describe_input, first_kind, log_scales, prepare
 from superlearner.emulator.emulator import Covers, Emulator, column_title, load
 from superlearner.emulator.file import frame_from_array, frame_to_array, frame_to_parquet, is_emulator, to_archive
 from superlearner.emulator.neighbourhood import IDLE_SHARE, emphasis_of, place

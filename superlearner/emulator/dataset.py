@@ -14,7 +14,7 @@ from superlearner.emulator.outputs import kind_of
 from superlearner.emulator.outputs.base import Kind
 from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.outputs.log_number import LogNumber, has_proportional_errors
-from superlearner.emulator.outputs.number import Number, is_wide
+from superlearner.emulator.outputs.number import Number, is_wide, natural_limits
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.space import Input, Space
@@ -59,7 +59,7 @@ def prepare(table: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for
         text = f"The file marks {listed(results)} as a result. If it is not known before a run, the score flatters."
         notes.append(Note(text, Topic.INPUTS, caveat=True))
     used, weight = usable_rows(frame, recipe, notes)
-    kinds = [_first_kind(runs, used[name], recipe) for name in recipe.outputs]
+    kinds = [first_kind(runs, used[name], recipe) for name in recipe.outputs]
     space = Space(tuple(describe_input(name, used[name]) for name in recipe.inputs or ()))
     if all(each.fixed for each in space):
         raise InputError(f"No input varies: {', '.join(space.names)}. Choose inputs that change from run to run.")
@@ -94,17 +94,17 @@ def prepare(table: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for
     return Dataset(recipe, runs, space, settings, features, outputs, notes + _by_output(splits), wild, will_run)
 
 
-def is_on_log_scale(table: pd.DataFrame, runs: Runs, recipe: Recipe, output: str) -> bool:
-    """As `prepare` decides it, which is spared for the many outputs that cannot be."""
-    if output in recipe.log:
-        return recipe.log[output]
-    values = pd.to_numeric(usable_rows(runs.frame, recipe, [])[0][output], errors="coerce").dropna()
-    if output in runs.curves or not (recipe.inputs and len(values) and is_wide(values.to_numpy(dtype=float))):
-        return False
-    return prepare(table, recipe, for_scores=False).outputs[output].kind.log
+def log_scales(table: pd.DataFrame, runs: Runs, recipe: Recipe) -> dict[str, bool]:
+    """Whether each output that is a positive number is on a log scale. As `prepare` decides it, if any can be."""
+    results = usable_rows(runs.frame, recipe, [])[0][list(recipe.outputs)].select_dtypes("number")
+    positive = {name: each.dropna() for name, each in results.items() if each.min() > 0 and name not in runs.curves}
+    if recipe.inputs and any(is_wide(each.to_numpy(dtype=float)) for each in positive.values()):
+        outputs = prepare(table, recipe, for_scores=False).outputs
+        return {name: outputs[name].kind.log for name in positive}
+    return {name: recipe.log.get(name, False) for name in positive}
 
 
-def _first_kind(runs: Runs, values: pd.Series, recipe: Recipe) -> Kind:
+def first_kind(runs: Runs, values: pd.Series, recipe: Recipe) -> Kind:
     """A curve is a number, its gist, until its rows have been chosen and grouped."""
     name = str(values.name)
     if name in runs.curves:
@@ -112,9 +112,12 @@ def _first_kind(runs: Runs, values: pd.Series, recipe: Recipe) -> Kind:
             raise InputError(f"'{name}' is a curve, whose logarithm is tried in any case. Leave it out of `log`.")
         return Number(name)
     limits = recipe.limits.get(name)
-    if (summary := runs.summaries.get(name)) and summary.is_a_place and limits is None:
-        limits = tuple(runs.curves[summary.curve].axis.values[[0, -1]].tolist())
-        return Number(name, limits)
+    if (summary := runs.summaries.get(name)) and limits is None:
+        curves = runs.curves[summary.curve]
+        if summary.is_a_place:
+            return Number(name, tuple(curves.axis.values[[0, -1]].tolist()))
+        if np.nanmin(curves.values) >= 0 and natural_limits(values.dropna().to_numpy())[0] is None:
+            limits = 0.0, None
     return kind_of(name, values, limits, recipe.log.get(name, False))
 
 

@@ -63,13 +63,16 @@ class Seen:
 
     def typical(self, space: Space, coded: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The typical error at each setting, and its distance from the nearest run."""
-        count = min(NEIGHBOURS, len(self.places) - 1)
-        distances, neighbours = nearest(place(space, coded, self.emphasis), self.places, count)
+        distances, neighbours = self.nearest(space, coded, NEIGHBOURS)
         closest, similar = distances[:, :CLOSEST].mean(axis=1), np.interp(centres, self.levels, self.level_sizes)
         clues = _clues(self.sizes[neighbours], closest / self.spacing, similar)
         # The residuals say nothing about settings further out than any run, so there the error grows with distance.
         typical = self.unit * np.exp(clues @ self.powers) * (closest / self.furthest).clip(1, FARTHEST) ** 2
         return typical, distances[:, 0]
+
+    def nearest(self, space: Space, coded: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Distances to the nearest of the `places`, and their positions."""
+        return nearest(place(space, coded, self.emphasis), self.places, min(count, len(self.places) - 1))
 
     def check(self, space: Space) -> None:
         require_shape(self.emphasis, len(space))

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from superlearner.emulator.curves.ends import Ends
 from superlearner.emulator.curves.ways import filled, principal_components
 from superlearner.emulator.outputs.curve import Curve
-from superlearner.emulator.seen import fit_powers, fit_seen
+from superlearner.emulator.seen import CLOSEST, fit_powers, fit_seen
 from superlearner.emulator.space import Space
 from superlearner.emulator.survey import survey
 from superlearner.emulator.uncertainty import Uncertainty
@@ -55,13 +56,19 @@ class Mode:
 class Bands(Uncertainty):
     shape: Shape
     modes: tuple[Mode, ...]
+    along: np.ndarray
+    ends: Ends | None  # of the longest run at each of the settings in `seen`, if any is cut short
 
     def parts(self, space: Space, coded: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         typical, distances = self.seen.typical(space, coded, gist(centres))
         shape = self.shape.at(centres)
         variance = sum(each.unseen.sd(space, coded, centres @ each.reading, distances) ** 2 for each in self.modes)
         spread = shape / np.sqrt(np.mean(shape**2, axis=1, keepdims=True))
-        return typical[:, None], shape, np.sqrt(variance)[:, None] * spread
+        unseen = np.sqrt(variance)[:, None] * spread
+        if self.ends:  # where most of the nearest runs had stopped, the curve is a guess
+            nearby = self.seen.nearest(space, coded, CLOSEST)[1]
+            unseen = np.hypot(unseen, np.median([self.ends.of_runs(each).doubt(self.along) for each in nearby.T], 0))
+        return typical[:, None], shape, unseen
 
     def check(self, space: Space, points: int) -> None:
         self.seen.check(space)
@@ -69,6 +76,9 @@ class Bands(Uncertainty):
         require_shape(self.shape.rest, points)
         require_shape(self.shape.units, 4)
         require_shape(self.shape.powers, 5)
+        require_shape(self.along, points)
+        if self.ends:
+            self.ends.check(len(self.seen.places))
         for each in self.modes:
             require_shape(each.reading, points)
             each.unseen.check(space)
@@ -106,7 +116,13 @@ def fit_bands(trained: "TrainedOutput", folds: int, seed: int, crowded: bool) ->
         modes.append(Mode(reading, fit_unseen(trained.space, y, predict, found, seen, own_error)))
         if found:
             added += found.error_between(predict) + max(0.0, found.error_apart(predict) - own_error)
-    return Bands(seen, shape, tuple(modes)), added
+    return Bands(seen, shape, tuple(modes), kind.along, _ends(trained, kind, len(seen.places))), added
+
+
+def _ends(trained: "TrainedOutput", kind: Curve, settings: int) -> Ends | None:
+    longest_first = np.argsort(np.isnan(trained.observed).sum(axis=1), kind="stable")
+    runs = longest_first[np.unique(trained.setting_ids[longest_first], return_index=True)[1][:settings]]
+    return Ends.of(kind.along, trained.observed[runs]) if np.isnan(trained.observed[runs][:, [0, -1]]).any() else None
 
 
 def _fit_shape(residuals: np.ndarray, held_out: np.ndarray) -> Shape:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from superlearner.emulator.curves import landmarks
+from superlearner.emulator.curves.ends import Ends
 from superlearner.predictors import Alignment, Components, Representation, brackets, evenly_picked, moved
 
 MOST_COMPONENTS, MOST_ALIGNED, MOST_TIMINGS = 18, 12, 6
@@ -44,7 +45,7 @@ def ways_for(curves: np.ndarray) -> list[Way]:
 
 
 def filled(curves: np.ndarray, along: np.ndarray) -> np.ndarray:
-    """With each run's gaps bridged, and its first and last values held out to the ends of the axis."""
+    """With each run's gaps bridged, and its trend carried on to the ends of the axis."""
     from scipy.interpolate import Akima1DInterpolator
 
     whole = curves.copy()
@@ -54,7 +55,8 @@ def filled(curves: np.ndarray, along: np.ndarray) -> np.ndarray:
         if len(places) > 1:
             whole[run] = Akima1DInterpolator(places, values, method="makima")(along.clip(*places[[0, -1]]))
         whole[run] = np.nan_to_num(whole[run], nan=values[0]).clip(values.min(), values.max())
-    return whole
+        whole[run] += Ends.of(along, curves[[run]]).carried_on(along)[0]
+    return whole.clip(np.where(np.nanmin(curves, axis=1, keepdims=True) < 0, -np.inf, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,21 +65,16 @@ class Sample:
 
     along: np.ndarray
     curves: np.ndarray  # with their gaps filled
-    ends: np.ndarray  # runs x 2: where each one's values begin and end
+    ends: Ends
 
     @classmethod
     def of(cls, along: np.ndarray, curves: np.ndarray) -> "Sample":
-        known = np.isfinite(curves)
-        ends = np.column_stack([along[known.argmax(axis=1)], along[::-1][known[:, ::-1].argmax(axis=1)]])
-        return cls(along, filled(curves, along), ends)
+        return cls(along, filled(curves, along), Ends.of(along, curves))
 
     @cached_property
     def thinned(self) -> "Sample":
         points = evenly_picked(len(self.along), ALIGNED_POINTS)
         return replace(self, along=self.along[points], curves=self.curves[:, points])
-
-    def covers(self, places: np.ndarray) -> np.ndarray:
-        return (places >= self.ends[:, :1]) & (places <= self.ends[:, 1:])
 
 
 def represented(way: Way, sample: Sample, learning: np.ndarray) -> tuple[Representation, np.ndarray]:
@@ -88,7 +85,7 @@ def represented(way: Way, sample: Sample, learning: np.ndarray) -> tuple[Represe
     scaled = _scaled(curves, way.scale, offset)
     ceiling = float(_scaled(np.array(1e3 * largest), way.scale, offset))
     if way.find is None:
-        seen = sample.covers(sample.along)
+        seen = sample.ends.covers(sample.along)
         shape, scores = principal_components(scaled, learning, np.ones(len(sample.along)), MOST_COMPONENTS, seen)
         return Representation(way.scale, offset, ceiling, sample.along, shape), scores
 
@@ -146,7 +143,7 @@ def _aligned(
     below, share = brackets(along, source)
     pieces = CubicSpline(along, scaled, axis=1).c[:, below, np.arange(len(scaled))[:, None]]
     shapes = np.polynomial.polynomial.polyval(share * np.diff(along)[below], pieces[::-1], tensor=False)
-    seen = sample.covers(places)
+    seen = sample.ends.covers(places)
     weights = (seen * np.gradient(places, axis=1))[learning].mean(axis=0) + 1e-9
     return grid, shapes, seen, np.sqrt(weights)
 

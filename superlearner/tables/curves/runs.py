@@ -15,6 +15,8 @@ from superlearner.tables.curves.wide import Family, family_between, family_calle
 from superlearner.tables.failures import failed_runs
 from superlearner.wording import counted, quoted
 
+END_SHARE = 0.05  # of a curve's points. A run that lacks fewer at an end only has a gap there
+
 
 @dataclass(frozen=True, eq=False)
 class Runs:
@@ -64,6 +66,7 @@ def as_runs(
     named = {name: Summary.named(name) for name in outputs if name not in runs.frame}
     summaries = {name: each for name, each in named.items() if each and each.curve in runs.curves}
     columns, notes = {name: gist(each.values) for name, each in runs.curves.items()}, list(runs.notes)
+    notes += [note for name, each in runs.curves.items() if (note := _cut_short(name, each))]
     for name, summary in summaries.items():
         curves = runs.curves[summary.curve]
         columns[name] = summary.of_runs(curves)
@@ -125,6 +128,17 @@ def _without_codes(runs: Runs) -> Runs:
             text = f"In {counted(rows.any(axis=1).sum(), 'run')} {quoted(name)} has {code.value:g}, read as no value."
             notes.append(Note(text, Topic.ROWS, name, caveat=True))
     return replace(runs, curves=curves, notes=notes)
+
+
+def _cut_short(name: str, curves: RunCurves) -> Note | None:
+    known = np.isfinite(curves.values)
+    edge = max(1, round(END_SHARE * len(curves.axis)))
+    short = known.any(axis=1) & ~(known[:, :edge].any(axis=1) & known[:, -edge:].any(axis=1))
+    text = (
+        f"In {counted(short.sum(), 'run')} {quoted(name)} stops early or starts late. The score covers only the points "
+        "that were run; beyond them the curve is a guess, with a wider band."
+    )
+    return Note(text, Topic.GAPS, name, caveat=True) if short.any() else None
 
 
 def _lies_among(value: float, others: np.ndarray) -> bool:

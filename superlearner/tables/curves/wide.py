@@ -11,6 +11,7 @@ from pandas.api.types import is_numeric_dtype
 
 from superlearner.errors import InputError
 from superlearner.tables.curves.axis import FEWEST_POINTS, UNNAMED, Axis, RunCurves, read_dates, require_size
+from superlearner.tables.failures import failed_runs
 from superlearner.tables.roles.spread import even_columns
 from superlearner.tables.rows import require_columns
 from superlearner.wording import quoted
@@ -80,7 +81,7 @@ def looks_like_a_curve(stem: str, family: Family, frame: pd.DataFrame) -> bool:
     here, beside = (frame[[family.columns[start + step] for start in starts]].iloc[:2000] for step in (0, 1))
     if not all(map(is_numeric_dtype, [*here.dtypes, *beside.dtypes])):
         return False
-    here, beside = here.astype(float), beside.astype(float).set_axis(here.columns, axis=1)
+    here, beside = _tamed(here), _tamed(beside).set_axis(here.columns, axis=1)
     varying = here.columns[(here.std() > 0) & (beside.std() > 0)]
     if varying.empty:
         return False
@@ -92,6 +93,13 @@ def looks_like_a_curve(stem: str, family: Family, frame: pd.DataFrame) -> bool:
     # Noise can drown that out. Many such columns after the settings are still no design.
     may_be_inputs = _OF_INPUTS.fullmatch(stem) or frame.columns.get_loc(family.columns[0]) == 0
     return len(family.columns) >= MANY_POINTS and not may_be_inputs and len(even_columns(here)) < len(varying) / 4
+
+
+def _tamed(points: pd.DataFrame) -> pd.DataFrame:
+    """Without the codes, such as -999, that would swamp how alike the points are."""
+    points = points.astype(float)
+    code = failed_runs(pd.DataFrame({"points": points.to_numpy().ravel()}), ["points"])
+    return points.mask(points == code.value) if code else points
 
 
 def _axis(places: list[str], unit: str, dated: bool) -> Axis | None:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from superlearner.emulator import Curve, Emulator, Number, failures, is_on_log_scale, kind_of, usable_rows
+from superlearner.emulator import Curve, Emulator, Number, failures, first_kind, kind_of, log_scales, usable_rows
 from superlearner.ensemble.fits import Limits
 from superlearner.errors import InputError
 from superlearner.tables import ROLES, column_kind
@@ -68,7 +68,7 @@ def limits_editor(project: Project) -> None:
     def natural() -> dict[str, Limits]:
         rows = usable_rows(frame, recipe, [])[0]
         curves = {name: Curve.of_runs(name, each, None) for name, each in project.runs.curves.items()}
-        kinds = [curves.get(name) or kind_of(name, rows[name]) for name in recipe.outputs]
+        kinds = [curves.get(name) or first_kind(project.runs, rows[name], recipe) for name in recipe.outputs]
         return {kind.name: kind.limits for kind in kinds if isinstance(kind, Number)}
 
     proposed = remembered(project.table, ("limits", repr(recipe)), natural)
@@ -89,20 +89,18 @@ def limits_editor(project: Project) -> None:
     _grid("limits", shown, change, disabled=["Output"], placeholder="no limit")
 
 
-def scales_editor(project: Project) -> None:
-    draft, runs = project.draft, project.runs
-    recipe = replace(draft.data_recipe, log={}, limits={})
+def proposed_scales(project: Project) -> dict[str, bool]:
+    table, recipe = project.table, replace(project.draft.data_recipe, log={}, limits={})
+    return remembered(table, ("scales", repr(recipe)), lambda: log_scales(table.frame, project.runs, recipe))
 
-    def proposals() -> dict[str, bool]:
-        results = usable_rows(runs.frame, recipe, [])[0][list(recipe.outputs)].select_dtypes("number")
-        positive = [name for name in results if results[name].min() > 0 and name not in runs.curves]
-        return {name: is_on_log_scale(project.table.frame, runs, recipe, name) for name in positive}
+
+def scales_editor(project: Project) -> None:
+    draft = project.draft
 
     def change(chosen: list[str]) -> None:
         draft.change(log={name: name in chosen for name, log in proposed.items() if log != (name in chosen)})
 
-    proposed = remembered(project.table, ("scales", repr(recipe)), proposals)
-    proposed = dict.fromkeys(draft.recipe.log, False) | proposed
+    proposed = dict.fromkeys(draft.recipe.log, False) | proposed_scales(project)
     if proposed:
         now = [name for name, log in (proposed | draft.recipe.log).items() if log]
         advice = "Proposed where a positive output spans decades, and its errors are in proportion to its size."

@@ -154,3 +154,16 @@ def test_the_file_the_report_and_new_runs_carry_curves(emulator, tmp_path):
     assert list(batch) == list(WIDE)
     check = sl.check_runs(loaded, true.wide(true.bump, batch[list(DESIGN)]))
     assert check.scores["runs"].tolist() == [12] * 3 and check.scores["r2"].min() > 0.98
+
+
+def test_where_the_runs_had_stopped_the_band_opens_and_the_verdict_says_so():
+    table = true.long(true.bump, DESIGN)
+    early = table[table["day"] < 15 + 30 * table["x1"] + 1.8 * (4 + 4 * table["x2"])]
+    emulator = sl.train(early, ["y", "y at 50"], **QUICK)
+    lower, upper = (each.to_numpy() for each in emulator.bands(NEW))
+    stopped = TRUTH.columns.to_numpy() > (20 + 30 * NEW[["x1"]].to_numpy() + 1.8 * (4 + 4 * NEW[["x2"]].to_numpy()))
+    truth = TRUTH.to_numpy()[:, : lower.shape[1]]
+    assert ((lower <= truth) & (truth <= upper))[stopped[:, : lower.shape[1]]].mean() > 0.9
+    assert true.error(emulator.curves(NEW, "y"), truth) < 0.04
+    assert "stops early" in " ".join(note for note in emulator.notes if note.caveat)
+    assert emulator.predict(NEW)["y at 50"].min() >= 0

@@ -136,3 +136,11 @@ def test_summaries(name, expected):
 def test_a_mistake_is_named(table, arguments, words):
     with pytest.raises(InputError, match=words):
         as_runs(table, **arguments)
+
+
+def test_scattered_codes_do_not_hide_a_curve():
+    table = true.wide(true.bump, true.settings(true.bump, 50))
+    points = table.filter(like="y_")
+    coded = points.mask(np.random.default_rng(0).random(points.shape) < 0.01, -999)
+    curves = as_runs(table.assign(**coded), [], unasked=True).curves
+    assert np.array_equal(curves["y"].values, points.mask(coded == -999), equal_nan=True)
