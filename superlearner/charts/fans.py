@@ -73,9 +73,8 @@ def fans_reading(fans: Sequence[Fan], title: Titles = str) -> str:
     colours = ""
     if isinstance(largest.kind, Curve):
         colours = " Purple is a number's low end, and yellow its high end."
-        colours += (
-            " Enlarge an input of labels to see which line is which." if any(each.input.levels for each in fans) else ""
-        )
+        if any(each.input.levels for each in fans):
+            colours += " Enlarge an input of labels to see which line is which."
     return f"Of these, {title(largest.input.name)} moves {title(largest.kind.name)} most.{colours}"
 
 
