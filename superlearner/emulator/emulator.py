@@ -10,8 +10,11 @@ from typing import IO, Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from superlearner.checks import require_whole
 from superlearner.emulator import file
 from superlearner.emulator.blind_spots import levelled_inputs
+from superlearner.emulator.chance.runs import NewRuns
+from superlearner.emulator.formulas.output import formula_output
 from superlearner.emulator.neighbourhood import MAX_REFERENCE_RUNS, Neighbourhood, emphasis_of
 from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.outputs.labels import Labels
@@ -23,6 +26,7 @@ from superlearner.emulator.usable import failed_settings
 from superlearner.ensemble.fits import fill_gaps, typical_values
 from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
+from superlearner.predictors import blocks
 from superlearner.storage import save_file
 from superlearner.tables import Table
 from superlearner.wording import listed, quoted, r2_text
@@ -30,6 +34,7 @@ from superlearner.wording import listed, quoted, r2_text
 Settings: TypeAlias = pd.DataFrame | Table | Mapping[str, Any]
 Covers: TypeAlias = Literal["run", "mean"]
 TELLING_R2 = 0.05
+MAX_DRAWN = 200_000_000
 
 
 @dataclass(eq=False, repr=False)
@@ -55,6 +60,9 @@ class Emulator:
     units: dict[str, str] = field(default_factory=dict)
     ranges: dict[str, Any] = field(default_factory=dict)
     scenarios: dict[str, dict[str, Any]] = field(default_factory=dict)
+    formulas: dict[str, str] = field(default_factory=dict)  # further outputs, by name
+    uncertain: dict[str, Any] = field(default_factory=dict)  # how each input is distributed, as the Risk page has it
+    limits: dict[str, Any] = field(default_factory=dict)  # by output, the (low, high) whose chance is asked for
     shows_runs: bool = True  # False for a visitor who may not see the inputs of any run
 
     def __repr__(self) -> str:
@@ -76,8 +84,9 @@ class Emulator:
 
     @property
     def numbers(self) -> list[str]:
-        """What can be asked about as one number: each such output, and the chance of each of several labels."""
-        return list(self._numbers)
+        """What can be asked about as one number: each such output, the chance of each of several labels, and each
+        formula that has no mistake."""
+        return [*self._numbers, *(name for name in self.formulas if not self.fault_in(name))]
 
     @property
     def row_word(self) -> str:
@@ -99,7 +108,7 @@ class Emulator:
         settings = _as_frame(frame)
         coded = self.encode(settings)[0]
         columns: dict[str, np.ndarray] = {}
-        for trained in self.trained.values():
+        for trained in map(self.output, [*self.trained, *self.formulas]):
             columns |= trained.kind.columns(trained.predict(coded), settings)
         return pd.DataFrame(columns, settings.index)
 
@@ -114,7 +123,8 @@ class Emulator:
         coded = self.encode(settings)[0]
         lower: dict[str, np.ndarray] = {}
         upper: dict[str, np.ndarray] = {}
-        for trained in (each for output in self.trained.values() for each in output.by_label.values() or [output]):
+        outputs = map(self.output, [*self.trained, *self.formulas])
+        for trained in (each for output in outputs for each in output.by_label.values() or [output]):
             below, above = trained.interval(coded, level, of)
             lower, upper = lower | trained.kind.columns(below, settings), upper | trained.kind.columns(above, settings)
         return pd.DataFrame(lower, settings.index), pd.DataFrame(upper, settings.index)
@@ -142,22 +152,57 @@ class Emulator:
         chances = chances if trained.kind.several else np.column_stack([1 - chances, chances])
         return pd.DataFrame(chances, index, list(trained.kind.labels or (False, True)))
 
+    def sample(self, frame: Settings, output: str | None = None, draws: int = 1000, seed: int = 0) -> np.ndarray:
+        """New runs, with the simulator's chance and the emulator's error: settings x draws, and x points for a curve.
+
+        Labels come as themselves. Draws in one column share the emulator's error between settings that lie near.
+        """
+        coded, trained = self.encode(frame)[0], self.output(output)
+        size = len(coded) * require_whole("draws", draws, 1) * (trained.held_out[0].size if trained.bands else 1)
+        if size > MAX_DRAWN:
+            raise InputError(f"That is {size:,} numbers, and the limit is {MAX_DRAWN:,}. Ask for fewer draws.")
+        parts = blocks(len(coded), size // max(1, len(coded)), cells=1 << 21)
+        found = [NewRuns([trained], coded[rows]).at_random(draws, seed, rows.start)[trained.name] for rows in parts]
+        runs = np.concatenate(found) if found else np.empty((0, draws))
+        return np.array(trained.kind.labels, dtype=object)[runs] if isinstance(trained.kind, Labels) else runs
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .emulator file, which holds the whole table too."""
         save_file(path, file.to_archive(self).write)
 
     def output(self, name: str | None = None) -> TrainedOutput:
-        """By default, the first."""
+        """By default, the first. A formula is found by its name, or may be given as it is written."""
         if self.will_run and name == self.will_run.name:
             return self.will_run
         known = self.trained | self._numbers
-        if name is not None and name not in known:
-            raise InputError(f"'{name}' is not an output. The outputs are: {', '.join(known)}.")
-        return known[self.outputs[0] if name is None else name]
+        if name is None or name in known:
+            return known[self.outputs[0] if name is None else name]
+        if name not in self.formulas and not re.search(r"[-+*/^<>=(]", str(name)):
+            raise InputError(f"'{name}' is not an output. The outputs are: {', '.join([*known, *self.formulas])}.")
+        if name in self.inputs:
+            raise InputError(f"'{name}' is an input. A formula needs a name of its own.")
+        key = name, repr(self.formulas)
+        if key not in self._formulas:
+            self._formulas[key] = formula_output(name, self.formulas.get(name, name), self.formulas, known)
+        return self._formulas[key]
+
+    def fault_in(self, formula: str) -> str:
+        """What is wrong with a formula, if anything."""
+        try:
+            if formula in self.trained | self._numbers:
+                raise InputError(f"'{formula}' is an output already. A formula needs a name of its own.")
+            self.output(formula)
+        except InputError as error:
+            return str(error)
+        return ""
+
+    @cached_property
+    def _formulas(self) -> dict[tuple[str, str], TrainedOutput]:
+        return {}
 
     def number(self, name: str | None = None) -> TrainedOutput:
         """An output that is one number; by default, the first."""
-        trained = self.output(next(iter(self._numbers), None) if name is None else name)
+        trained = self.output(next(iter(self.numbers), None) if name is None else name)
         if trained.by_label:
             raise InputError(f"'{trained.name}' has several labels. Ask about one of {listed(trained.by_label, 20)}.")
         if trained.kind.several:
@@ -217,6 +262,7 @@ class Emulator:
             frame=self.frame.assign(**{name: outcomes}),
             recipe=Recipe((name,), tuple(self.inputs), seed=self.recipe.seed, keep={name: (0, 1)}),
             unfolded=None,
+            formulas={},
             trained={name: self.will_run},
             scores=self.will_run_scores,
             checks=self.checks.iloc[:0],
@@ -233,8 +279,8 @@ class Emulator:
     def title(self, column: str) -> str:
         """A column's readable label, with its unit, or with what it is the probability of."""
         title = column_title(column, self.labels, self.units)
-        known = self.trained | self._numbers
-        return known[column].kind.title(title) if column in known else title
+        is_output = column in self.trained or column in self.numbers
+        return self.output(column).kind.title(title) if is_output else title
 
     def by_importance(self, outputs: Sequence[str] | None = None) -> list[str]:
         """The inputs, those that matter most to `outputs` (by default, all) first."""

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "superlearner-emulator", 2
 GAP = 1e300  # stands where a curve has no value, since every stored number is finite
+_STUDIES = ("formulas", "uncertain", "limits")  # dicts that a file may lack
 _PLAIN_FIELDS = {"versions": dict, "name": str, "labels": dict, "units": dict, "source": dict, "scenarios": dict}
 
 
@@ -43,7 +44,7 @@ def to_archive(emulator: "Emulator") -> Archive:
     manifest = {
         "format": FORMAT,
         "version": VERSION,
-        **{name: getattr(emulator, name) for name in (*_PLAIN_FIELDS, "ranges")},
+        **{name: getattr(emulator, name) for name in (*_PLAIN_FIELDS, *_STUDIES, "ranges")},
         "notes": [{"text": note, **getattr(note, "__dict__", {})} for note in emulator.notes],
         "recipe": emulator.recipe.to_dict(),
         "inputs": [asdict(each) for each in emulator.space],
@@ -144,7 +145,7 @@ def _unpack(archive: Archive) -> dict[str, Any]:
     names = tuple(each.name for each in outputs)
     agree = names == recipe.outputs and set(scores["output"]) == set(names) and {*space.names, *names} <= set(frame)
     require(bool(names) and agree, "its parts name different columns")
-    plain = {name: manifest[name] for name in _PLAIN_FIELDS}
+    plain = {name: manifest[name] for name in _PLAIN_FIELDS} | {name: dict(manifest.get(name, {})) for name in _STUDIES}
     if "will_run" in manifest:
         plain["will_run"] = _unpack_output(manifest["will_run"], arrays, space, settings, len(frame))
         plain["will_run_scores"] = _unpack_scores(manifest["will_run_scores"])
@@ -196,6 +197,8 @@ def _unpack_output(
         require_shape(record.wild.rows, len(record.wild.rows) or 1)
         for array in (record.wild.observed, record.wild.predicted):
             require_shape(array, len(record.wild.rows), *points)
+    if record.distribution:
+        record.distribution.check(space, len(record.rows))
     if record.bands:
         record.bands.check(space, *points)
     if record.error_model:

@@ -37,27 +37,30 @@ class Seen:
     furthest: float  # nearly the greatest such distance
     powers: np.ndarray
     ratios: dict[str, np.ndarray]  # of residual to typical error, rising: for a "run", and for the "mean"
-    noisy: bool  # whether most of the residuals are the simulator's own noise
     smoothing: float  # a typical error that a mean has even where runs scatter little, from the noisy runs nearby
     groups: int  # the independent cases behind the ratios
     own_error: float  # the mean squared error that is the emulator's, and not the simulator's noise
+    own_share: float  # of the residuals' mean square
 
-    def reach(self, typical: np.ndarray, level: float, of: str) -> np.ndarray:
+    @property
+    def noisy(self) -> bool:
+        """Whether most of the residuals are the simulator's own noise."""
+        return self.own_share < 0.5
+
+    def reach(self, typical: np.ndarray, level: float | np.ndarray, of: str) -> np.ndarray:
         """Half the width of the interval, where the error is `typical`."""
         return self._sized({each: self.quantile(level, each) for each in self.ratios}, typical, of)
 
     def sd(self, typical: np.ndarray, of: str) -> np.ndarray:
         return self._sized({each: np.sqrt(np.mean(ratios**2)) for each, ratios in self.ratios.items()}, typical, of)
 
-    def quantile(self, level: float, of: str) -> float:
+    def quantile(self, level: float | np.ndarray, of: str) -> np.ndarray:
         """The conformal quantile, with the group as the unit, and an exponential tail past what they can show."""
         ratios, shown = self.ratios[of], self.groups / (self.groups + 1)
-        found = float(ratios[int(np.ceil(len(ratios) * min(level / shown, 1))) - 1])
-        if level > shown:
-            found += float(ratios.mean()) * np.log((1 - shown) / (1 - level))
-        return found
+        found = ratios[(np.ceil(len(ratios) * np.minimum(level / shown, 1)).astype(int) - 1).clip(0)]
+        return found + ratios.mean() * np.log((1 - shown) / (1 - level)).clip(0)
 
-    def _sized(self, ratios: dict[str, float], typical: np.ndarray, of: str) -> np.ndarray:
+    def _sized(self, ratios: dict[str, np.ndarray], typical: np.ndarray, of: str) -> np.ndarray:
         of_a_run = ratios["run"] * typical
         return of_a_run if of == "run" else np.minimum(of_a_run, ratios["mean"] * np.hypot(typical, self.smoothing))
 
@@ -121,11 +124,11 @@ def fit_seen(trained: "TrainedOutput", residuals: np.ndarray, centres: np.ndarra
     share = _own_share(means, scale, counts, neighbours, noise, instability / unit**2)
     ratios = {"run": (residual / scale[index])[known], "mean": (means / scale * share**0.5)[numbers > 0]}
     ratios = {of: np.sort(np.abs(each))[evenly_picked(len(each), MOST_RATIOS)] for of, each in ratios.items()}
-    noisy = bool(share * np.mean(means[index] ** 2) < 0.5 * np.mean(residual**2))
+    own_share = float(share * np.mean(means[index] ** 2) / np.mean(residual**2)) if residual.any() else 1.0
     smoothing = 0.5 * unit * float(np.sqrt((1 - share) * np.mean(scale**2)))
     clued = unit, emphasis, places, sizes, predicted[order], level_sizes, spacing, furthest, powers
     own_error = share * float(np.mean((unit * means) ** 2))
-    return Seen(*clued, ratios, noisy, smoothing, len(np.unique(trained.groups[rows])), own_error)
+    return Seen(*clued, ratios, smoothing, len(np.unique(trained.groups[rows])), own_error, own_share)
 
 
 def _clues(nearby_sizes: np.ndarray, distance: np.ndarray, similar: np.ndarray) -> np.ndarray:

@@ -4,8 +4,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtri
 
 from superlearner.candidates import Choice
+from superlearner.emulator.chance.distribution import Distribution
+from superlearner.emulator.chance.samplers import NumberSampler
 from superlearner.emulator.curves.bands import Bands
 from superlearner.emulator.outputs.base import Kind
 from superlearner.emulator.outputs.labels import Labels, OneLabel
@@ -35,6 +38,7 @@ class Record:
     error_model: ErrorModel | None  # None until one is needed
     wild: WildRuns | None = field(default=None, kw_only=True)
     bands: Bands | None = field(default=None, kw_only=True)  # a curve's, in place of an error model
+    distribution: Distribution | None = field(default=None, kw_only=True)  # of a noisy number's runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +97,19 @@ class TrainedOutput(Record):
         return self.kind.covers("run") == "mean" or self.errors.seen.noisy
 
     @property
+    def chance_share(self) -> float:
+        """The share of the held-out errors that is the simulator's chance. None is, unless the runs show it."""
+        replicates_differ = self.ceiling is not None and self.ceiling < 1 - 1e-12
+        is_random = replicates_differ or (self.ceiling is None and self.errors.seen.noisy)
+        return 1 - self.errors.seen.own_share if is_random else 0.0
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether runs only ever give whole numbers."""
+        values = self.observed[np.isfinite(self.observed)]
+        return bool(np.all(values % 1 == 0))
+
+    @property
     def reachable_r2(self) -> float:
         """The ceiling, if settings were run often enough for it to be relied on."""
         well_replicated = len(self.setting_ids) >= 2 * np.count_nonzero(np.bincount(self.setting_ids))
@@ -124,8 +141,28 @@ class TrainedOutput(Record):
         if not 0 < level < 1:
             raise InputError(f"level is {level}. It must lie between 0 and 1, such as 0.9.")
         predicted = self.predict(coded) if predicted is None else predicted
-        reach = self.errors.reach(self.space, coded, self.kind.centres(predicted), level, self.kind.covers(of))
-        return self.kind.interval(predicted, reach, self.kind.covers(of))
+        return self.bounds(coded, predicted, level, self.kind.covers(of))
+
+    def bounds(self, coded: np.ndarray, predicted: np.ndarray, level: float, of: str) -> tuple[np.ndarray, np.ndarray]:
+        if self.distribution and of == "run":
+            scores = ndtri([[(1 - level) / 2, (1 + level) / 2]])
+            lower, upper = NumberSampler(self, coded, predicted).quantile(scores).T
+            return np.minimum(lower, predicted), np.maximum(upper, predicted)
+        reach = self.errors.reach(self.space, coded, self.kind.centres(predicted), level, of)
+        return self.kind.interval(predicted, reach, of)
+
+    def mean_reach(self, coded: np.ndarray, level: float) -> np.ndarray:
+        """Half the width of the mean's interval, on the scale of the errors."""
+        return self.errors.reach(self.space, coded, self.centres(coded), level, "mean")
+
+    @property
+    def sources(self) -> list["TrainedOutput"]:
+        """The learned outputs that it rests on."""
+        return [self]
+
+    def values(self, coded: np.ndarray, drawn: dict[str, np.ndarray]) -> np.ndarray:
+        """Its own in some new runs, given those of its sources as settings x draws."""
+        return drawn[self.name]
 
     def error_sd(self, coded: np.ndarray, of: str | None = None, predicted: np.ndarray | None = None) -> np.ndarray:
         """In the output's own units."""

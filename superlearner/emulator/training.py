@@ -10,13 +10,16 @@ import pandas as pd
 from superlearner.candidates import Choice, for_failures
 from superlearner.checks import explains_misspelt_keywords
 from superlearner.emulator import scoring
+from superlearner.emulator.chance.distribution import fit_distribution
 from superlearner.emulator.curves.procedure import CurveProcedure
 from superlearner.emulator.dataset import prepare
 from superlearner.emulator.emulator import Emulator
+from superlearner.emulator.outputs.number import Number
 from superlearner.emulator.procedure import Procedure
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.scoring import Check
+from superlearner.emulator.uncertainty import fit_error_model
 from superlearner.emulator.wild import WildRuns
 from superlearner.emulator.will_run import WILL_RUN, failures_note
 from superlearner.ensemble.cache import library_versions
@@ -150,6 +153,12 @@ def train_by(
     results = {name: each.result(data, stack_of) for name, each in main.items()}
     will_run, will_run_scores = results.pop(WILL_RUN) if data.will_run else (None, [])
     trained = {name: output for name, (output, _) in results.items()}
+    for name, each in trained.items():
+        if isinstance(each.kind, Number) and not each.kind.several:
+            each = replace(each, error_model=each.error_model or fit_error_model(each, None))
+            trained[name] = replace(
+                each, distribution=fit_distribution(each, recipe.seed) if each.chance_share else None
+            )
     for name, wild in data.wild.items():
         predicted = trained[name].predict(data.settings[wild.setting_ids])
         trained[name] = replace(trained[name], wild=WildRuns(wild.rows, wild.observed, predicted))

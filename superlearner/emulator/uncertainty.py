@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 UNSEEN_FREEDOM = 4  # the unseen error's size is itself an estimate, so it has the tails of Student's t
 
 
+def unseen_reach(sd: np.ndarray, level: float | np.ndarray) -> np.ndarray:
+    return stdtrit(UNSEEN_FREEDOM, (1 + level) / 2) * sd
+
+
 @dataclass(frozen=True, eq=False)
 class Uncertainty(ABC):
     """What every model of an output's error gives. Its sizes, and the `centres`, are on the scale of the errors."""
@@ -27,11 +31,14 @@ class Uncertainty(ABC):
     def reach(self, space: Space, coded: np.ndarray, centres: np.ndarray, level: float, of: str) -> np.ndarray:
         """Half the width of the interval."""
         typical, shape, unseen = self.parts(space, coded, centres)
-        return np.hypot(self.seen.reach(typical, level, of) * shape, stdtrit(UNSEEN_FREEDOM, (1 + level) / 2) * unseen)
+        return np.hypot(self.seen.reach(typical, level, of) * shape, unseen_reach(unseen, level))
 
     def sd(self, space: Space, coded: np.ndarray, centres: np.ndarray, of: str) -> np.ndarray:
         typical, shape, unseen = self.parts(space, coded, centres)
         return np.hypot(self.seen.sd(typical, of) * shape, np.sqrt(2) * unseen)
+
+    def unseen_sd(self, space: Space, coded: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        return self.parts(space, coded, centres)[2]
 
     @abstractmethod
     def parts(self, space: Space, coded: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -45,6 +52,11 @@ class ErrorModel(Uncertainty):
     def parts(self, space: Space, coded: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         typical, distances = self.seen.typical(space, coded, centres)
         return typical, np.ones(1), self.unseen.sd(space, coded, centres, distances)
+
+    def unseen_sd(self, space: Space, coded: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        if self.unseen.apart:
+            return super().unseen_sd(space, coded, centres)
+        return self.unseen.sd(space, coded, centres, np.zeros(len(coded)))  # which spares finding the nearest runs
 
     def check(self, space: Space) -> None:
         self.seen.check(space)

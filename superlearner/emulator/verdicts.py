@@ -68,7 +68,10 @@ def ensemble_scores(emulator: Emulator, output: str) -> pd.Series:
 
 def verdict(emulator: Emulator, output: str) -> Verdict:
     emulator = emulator.about(output)
-    output = next((name for name, each in emulator.trained.items() if output in each.by_label), output)
+    if output not in emulator.trained:  # it follows from others, and is as good as the worst of them
+        sources = {each.name for each in emulator.output(output).sources}
+        found = [verdict(emulator, name) for name, each in emulator.trained.items() if sources & {name, *each.by_label}]
+        return min(found, key=lambda each: each.r2, default=Verdict(Grade.EXCELLENT, 1, 1, ["It is exact."], []))
     trained, whole = emulator.output(output), ensemble_scores(emulator, output)
     checks = emulator.checks[emulator.checks["output"] == output].dropna(subset="r2")
     r2 = min([whole["r2"], *checks.loc[checks["check"] != Check.WITH_WILD, "r2"]])

@@ -1,5 +1,7 @@
 """What an emulator says against its own curves: how far off they may be, and where runs would fail."""
 
+from functools import partial
+
 import numpy as np
 
 from superlearner.emulator import Emulator, TrainedOutput, may_fail
@@ -19,10 +21,9 @@ def error_band(
     The other inputs stay as they were run, so that the band shows the doubt that this input adds.
     """
 
-    def reach(coded: np.ndarray) -> np.ndarray:
-        return trained.errors.reach(trained.space, coded, trained.centres(coded), LEVEL, "mean")
-
-    reaches = plain_sweep(reach, emulator.neighbourhood.runs[:BAND_RUNS], column, grid)
+    reaches = plain_sweep(
+        partial(trained.mean_reach, level=LEVEL), emulator.neighbourhood.runs[:BAND_RUNS], column, grid
+    )
     return np.array(trained.kind.interval(mean, reaches.mean(axis=0), "mean"))
 
 

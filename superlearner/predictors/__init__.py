@@ -2,6 +2,7 @@
 
 from superlearner.predictors.base import (
     blocks,
+    by_row,
     evenly_picked,
     nearest,
     plain_sweep,

@@ -93,3 +93,10 @@ def require_indices(array: np.ndarray, start: int, stop: int) -> None:
 def evenly_picked(count: int, most: int) -> np.ndarray:
     """Up to `most` positions, with the first and the last."""
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))
+
+
+def by_row(wanted: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`np.interp` for each row of `known` and `values`. Each row gets a stretch of its own on one long line."""
+    wanted = np.clip(wanted, known[:, :1], known[:, -1:])
+    shifts = (np.ptp(known) + 1) * np.arange(len(known))[:, None]
+    return np.interp(wanted + shifts, (known + shifts).ravel(), values.ravel())

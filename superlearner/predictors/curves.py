@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superlearner.predictors.base import blocks, require, require_shape
+from superlearner.predictors.base import blocks, by_row, require, require_shape
 
 SCALES = ("plain", "root", "log")
 REACH = 5.0  # lengths of the axis. A landmark is held within this far of it
@@ -104,9 +104,7 @@ def moved(places: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarra
     far = np.full(len(starts), 2 * REACH)
     before, after = ends[:, 0] - first * (starts[:, 0] + far), ends[:, -1] + last * (far - starts[:, -1])
     ends = np.column_stack([before, ends, after])
-    # Each row gets a stretch of its own on one long line, so that a single call serves them all.
-    shifts = 5 * REACH * np.arange(len(starts))[:, None]
-    return np.interp(places + shifts, (np.column_stack([-far, starts, far]) + shifts).ravel(), ends.ravel())
+    return by_row(places, np.column_stack([-far, starts, far]), ends)
 
 
 def interpolated(along: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -94,10 +94,9 @@ def fit_bands(trained: "TrainedOutput", folds: int, seed: int, crowded: bool) ->
     error = float(np.nanmean(residuals**2))
     relative = residuals[:, points] / sizes
     seen = fit_seen(trained, relative, gist(held_out), trained.instability / (error or 1) * np.nanmean(relative**2))
-    own_share = min(1.0, seen.own_error / (np.nanmean(relative**2) or 1))
 
     # The folds' models had fewer runs than the final one, whose own error is smaller by about that share.
-    gain = 1 - own_share * (1 - (1 - 1 / folds) ** (2 * LEARNING_POWER))
+    gain = 1 - seen.own_share * (1 - (1 - 1 / folds) ** (2 * LEARNING_POWER))
     seen = replace(seen, ratios={of: each * gain**0.5 for of, each in seen.ratios.items()})
 
     observed, modes, added = filled(trained.observed, kind.along), [], 0.0
@@ -111,7 +110,7 @@ def fit_bands(trained: "TrainedOutput", folds: int, seed: int, crowded: bool) ->
             return trained.predict(coded) @ reading
 
         y = observed @ reading
-        own_error = own_share * float(np.mean((y - held_out @ reading) ** 2))
+        own_error = seen.own_share * float(np.mean((y - held_out @ reading) ** 2))
         found = survey(trained.space, trained.settings, trained.setting_ids, y, seed, crowded)
         modes.append(Mode(reading, fit_unseen(trained.space, y, predict, found, seen, own_error)))
         if found:

@@ -1,0 +1,58 @@
+"""Several outputs of the same new runs, and the emulator's error as it runs on from one setting to the next."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from superlearner.emulator.chance.curves import CurveSampler
+from superlearner.emulator.chance.samplers import LabelsSampler, NumberSampler, Sampler, YesNoSampler
+from superlearner.emulator.neighbourhood import place
+from superlearner.emulator.outputs.curve import Curve
+from superlearner.emulator.outputs.labels import Labels
+from superlearner.emulator.outputs.yes_no import YesNo
+
+if TYPE_CHECKING:
+    from superlearner.emulator.trained import TrainedOutput
+
+WAVES = 96
+EVERYWHERE = 0.35  # the share of the error's variance that is the same at all settings
+LENGTH, NOISY_LENGTH = 1.5, 0.4  # spacings of the runs; and ranges, since a noisy output is fitted smoothly
+
+
+def sampler_of(trained: "TrainedOutput", coded: np.ndarray) -> Sampler:
+    kinds = {Curve: CurveSampler, Labels: LabelsSampler, YesNo: YesNoSampler}
+    found = next((sampler for kind, sampler in kinds.items() if isinstance(trained.kind, kind)), NumberSampler)
+    return found(trained, coded)
+
+
+def chance_mixing(outputs: Sequence["TrainedOutput"]) -> np.ndarray:
+    """Independent normal scores times this go together as the outputs' held-out runs do: a Gaussian copula."""
+    luck = pd.DataFrame({position: _luck(each) for position, each in enumerate(outputs)})
+    scores = ndtri(luck.rank() / (luck.count() + 1))
+    values, vectors = np.linalg.eigh(scores.corr(min_periods=10).fillna(0).to_numpy() + 1e-9 * np.eye(len(outputs)))
+    root = (vectors * np.sqrt(values.clip(0))) @ vectors.T
+    return root / np.linalg.norm(root, axis=0)
+
+
+def error_fields(trained: "TrainedOutput", coded: np.ndarray, worlds: int, seed: Sequence[int]) -> np.ndarray:
+    """Settings x worlds: normal scores for the emulator's error, which near settings share. Each world is one way in
+    which the simulator may really be, and the second half mirrors the first. They are sums of random waves."""
+    rng, seen = np.random.default_rng(seed), trained.errors.seen
+    places, length = place(trained.space, coded, seen.emphasis), LENGTH * seen.spacing
+    length = max(length, NOISY_LENGTH) if trained.chance_share else length
+    waves = np.cos(places @ rng.normal(0, 1 / length, (places.shape[1], WAVES)) + rng.uniform(0, 2 * np.pi, WAVES))
+    local = waves / np.linalg.norm(waves, axis=1, keepdims=True) @ rng.normal(size=(WAVES, worlds // 2))
+    shared = ndtri((np.arange(worlds // 2) + 0.5) / worlds)
+    half = np.sqrt(EVERYWHERE) * rng.permutation(shared) + np.sqrt(1 - EVERYWHERE) * local
+    return np.hstack([half, -half])
+
+
+def _luck(trained: "TrainedOutput") -> pd.Series:
+    """By row of the table, a number that rises with how high the run came out for its setting."""
+    if trained.distribution:
+        return pd.Series(trained.distribution.shares, trained.rows[trained.distribution.rows])
+    kind = trained.kind
+    return pd.Series(kind.gist(kind.scaled(trained.observed) - kind.centres(trained.held_out)), trained.rows)
