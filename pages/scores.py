@@ -4,6 +4,7 @@ import streamlit as st
 
 from superlearner.charts import scores
 from superlearner.charts.curves import examples_chart, representations_table
+from superlearner.charts.risk import calibration_chart, shapes_table
 from superlearner.charts.runs import PANELS, scatter_figure, scatter_reading
 from superlearner.emulator import WILL_RUN, Grade, verdict
 from superlearner.explore.runs import error_scatter, wild_table
@@ -76,6 +77,13 @@ if output in emulator.curve_outputs:
     ways = representations_table(emulator, output)
     st.dataframe(ways.style.format(scores.formats_of(ways)), hide_index=True, width=520)
     st.caption("The curves are predicted in each of these ways, and blended. Those far behind were scored on one fold.")
+
+if distribution := emulator.output(output).distribution:
+    st.subheader("The distribution of a run", anchor=False)
+    calibration, shapes = st.columns([3, 2], gap="medium")
+    with calibration:
+        show_chart(*calibration_chart(distribution), about=title)
+    shapes.dataframe(shapes_table(distribution), hide_index=True)
 
 table = scores.scores_table(emulator, output)
 st.dataframe(

@@ -9,8 +9,17 @@ import streamlit as st
 from superlearner.charts import sensitivity as charts
 from superlearner.charts.curves import sobol_along_chart
 from superlearner.explore.predictions import cut_to_the_runs
+from superlearner.explore.risk.inputs import from_rows, uncertain_space
 from superlearner.explore.sensitivity.screening import morris, pawn, permutation_importance
-from superlearner.explore.sensitivity.sobol import NEGLIGIBLE, Influence, cautions, interactions, sobol, sobol_along
+from superlearner.explore.sensitivity.sobol import (
+    NEGLIGIBLE,
+    UNTIED,
+    Influence,
+    cautions,
+    interactions,
+    sobol,
+    sobol_along,
+)
 from superlearner.ui import session
 from superlearner.ui.sections.columns import idle_inputs_offer
 from superlearner.ui.sections.effect_map import open_map
@@ -21,6 +30,7 @@ from superlearner.ui.status import result_of
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import (
     download_csv,
+    input_errors,
     page_header,
     pick_columns,
     pick_explorable,
@@ -59,7 +69,7 @@ def calculate(method: Callable[..., Any], **options: Any) -> Any:
         return remembered(emulator, key, lambda: method(emulator, output, ranges=ranges, **options))
 
 
-def show_pairs(indices: pd.DataFrame, log: list[str]) -> None:
+def show_pairs(indices: pd.DataFrame, log: list[str], uncertain: Any) -> None:
     # A pair's share cannot exceed either input's total index.
     active = indices[~indices["verdict"].isin([Influence.NEGLIGIBLE, Influence.FIXED])]
     st.markdown("**Strongest pairs**")
@@ -67,6 +77,7 @@ def show_pairs(indices: pd.DataFrame, log: list[str]) -> None:
         interactions,
         among=list(active.nlargest(SHOWN_FIRST, "total").index),
         log=log,
+        uncertain=uncertain,
         samples=256 if is_curve else 1024,
     )
     st.caption(markdown_safe(charts.pairs_reading(pairs, emulator.title)))
@@ -80,7 +91,7 @@ def show_pairs(indices: pd.DataFrame, log: list[str]) -> None:
     download_csv(pairs, f"pairs {emulator.title(output)}")
 
 
-with results:
+with results, input_errors():
     with st.container(horizontal=True, vertical_alignment="center"):
         can_refit = output in emulator.explorable and not SITE.view_only
         offered = [name for name in METHODS if can_refit or name != "Permutation"]
@@ -93,18 +104,23 @@ with results:
             usual = [each.name for each in space if each.log]
             log = pick_columns(emulator, "Draw log-uniformly", positive, "log", default=usual, width=320)
             thorough = st.toggle("More samples: narrower intervals, but slower", **kept("thorough"))
+        uncertain = None
+        if method is sobol and emulator.uncertain and st.toggle("Inputs as on Risk", **kept("as-on-risk")):
+            uncertain = emulator.uncertain
         everything = len(emulator.inputs) > FIRST_BARS and st.toggle("All inputs", **kept("all-bars"))
         if is_curve := output in emulator.curve_outputs:
             first = segments("Index", ["With interactions", "On its own"], "along-index") == "On its own"
             summary_menu([output])
 
     sampling: dict[Any, dict[str, Any]] = {
-        sobol: {"log": log, "samples": 2**16 if thorough else None},
+        sobol: {"log": log, "uncertain": uncertain, "samples": 2**16 if thorough else None},
         morris: {"log": log, "trajectories": 1000 if thorough else 200},
     }
     doubts = cautions(emulator, output, ranges) if method is not pawn else []
     if ranges != chosen:
         doubts.append("The parts of the ranges that lie beyond the runs are left out.")
+    if len(from_rows(uncertain_space(space, uncertain))) > 1:
+        doubts.append(UNTIED)
     if doubts:
         st.markdown(f":orange[:material/warning: {markdown_safe(' '.join(doubts))}]")
     along = calculate(sobol_along, **sampling[sobol]) if is_curve else None
@@ -122,9 +138,10 @@ with results:
         figure = figure_of(table, emulator.title, None if everything else FIRST_BARS)
         reading = reading_of(table, output, emulator.title)
         show_chart(figure, table.reset_index(), method.__name__, reading, emulator.title(output))
-    note = charts.sampling_note(space.restrict(log=log), emulator.title) if method in sampling else ""
+    with_error = method is sobol and output in emulator.numbers
+    note = charts.sampling_note(space.restrict(log=log), emulator.title, with_error) if method in sampling else ""
     st.caption(markdown_safe(f"{EXPLANATIONS[name]} {note}"))
     idle_inputs_offer(whole)
     if side:
         with side:
-            show_pairs(table, log)
+            show_pairs(table, log, uncertain)

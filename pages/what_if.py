@@ -5,20 +5,24 @@ from typing import Any
 
 import streamlit as st
 
+from superlearner.charts import risk
 from superlearner.charts.what_if import COVERS, intervals_note, scenarios_figure, scenarios_reading, scenarios_table
 from superlearner.explore.predictions import WARNING, predict_settings
+from superlearner.explore.risk.differences import scenario_differences
 from superlearner.explore.what_if import compare_scenarios, complete_setting, nearest_runs
 from superlearner.ui import session, upload
 from superlearner.ui.sections.forecast import show_forecast
+from superlearner.ui.sections.formulas import formula_menu
 from superlearner.ui.sections.profiler import show_profiler
 from superlearner.ui.sections.ranges import SHOWN_FIRST, range_controls
 from superlearner.ui.sections.summaries import summary_menu
-from superlearner.ui.session import kept, widget_key
+from superlearner.ui.session import kept, kept_among, widget_key
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import download_csv, input_errors, page_header, pick_columns, require_emulator, show_chart
-from superlearner.workspace import SITE
+from superlearner.workspace import SITE, remembered
 
 FIRST_OUTPUTS, MOST_CURVES = 3, 4
+DRAWS = 20_000
 PREVIEW_ROWS, PREVIEW_COLUMNS = 1000, 300
 
 page_header("What if", "What happens at these settings?")
@@ -77,6 +81,30 @@ def remove(name: str) -> None:
     tab.save()
 
 
+def show_distributions(outputs: list[str]) -> None:
+    st.subheader("One run at this setting", anchor=False)
+    setting = complete_setting(emulator, view.setting, view.ranges)
+    for position, (name, column) in enumerate(zip(outputs, st.columns(len(outputs)), strict=True), 1):
+        runs = emulator.sample(setting, name, DRAWS)[0]
+        figure = risk.histogram_figure(runs, risk.limit_span(emulator, name, runs, []))
+        with column:
+            st.markdown(f"**{markdown_safe(emulator.title(name))}**")
+            numbers, reading = risk.quantiles_table(runs, name), risk.distribution_reading(runs)
+            show_chart(figure, numbers, f"distribution-{position}", reading, emulator.title(name))
+
+
+def show_differences(outputs: list[str], level: float) -> None:
+    names = list(view.scenarios)
+    baseline = st.selectbox("Compared with", names, width=260, **kept_among("baseline", names))
+    key = "differences", repr([view.scenarios, baseline, outputs, level])
+    found = remembered(
+        emulator, key, lambda: scenario_differences(emulator, None, baseline, outputs=outputs, level=level)
+    )
+    st.dataframe(risk.differences_table(found, emulator.title), hide_index=True)
+    download_csv(found, "differences")
+
+
+@input_errors()
 def show_scenarios(outputs: list[str], options: dict[str, Any]) -> None:
     st.subheader("Scenarios", anchor=False)
     comparison = compare_scenarios(emulator, view.scenarios, **options)
@@ -86,6 +114,8 @@ def show_scenarios(outputs: list[str], options: dict[str, Any]) -> None:
         show_chart(figure, comparison.reset_index(), "scenarios", reading)
     st.dataframe(scenarios_table(emulator, comparison), column_config={"_index": st.column_config.Column(width=240)})
     st.caption(intervals_note(options["level"], options["of"]))
+    if outputs and len(view.scenarios) > 1:
+        show_differences(outputs, options["level"])
     with st.container(horizontal=True):
         name = st.selectbox("Scenario", list(view.scenarios), label_visibility="collapsed", width=260)
         st.button("Remove", on_click=remove, args=[name], icon=":material/delete:", type="tertiary")
@@ -119,6 +149,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         of = st.radio("Intervals cover", list(COVERS), format_func=COVERS.get, captions=captions, **kept("interval-of"))
         fit = st.toggle("Scale the rows to their curves, not to the runs", **kept("fit-curves"))
     summary_menu(emulator.curve_outputs)
+    formula_menu(emulator)
     st.button("Reset", on_click=reset, icon=":material/restart_alt:", type="tertiary")
     if view.scenarios:
         scenario_buttons()
@@ -141,6 +172,8 @@ if outputs:
 if hidden := len(emulator.inputs) - len(inputs):
     st.caption(f"{hidden} more inputs are held where they were last set, or at typical values. Add them under Inputs.")
 
+if random := [name for name in outputs if emulator.output(name).distribution]:
+    show_distributions(random[:FIRST_OUTPUTS])
 if view.scenarios:
     show_scenarios(outputs, options)
 if emulator.shows_runs:

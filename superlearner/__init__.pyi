@@ -9,6 +9,9 @@ from .explore.effects import ale as ale, pdp_ice as pdp_ice
 from .explore.fans import fan as fan
 from .explore.maps import effect_map as effect_map
 from .explore.predictions import predict_settings as predict_settings
+from .explore.risk.differences import scenario_differences as scenario_differences
+from .explore.risk.outlook import chance as chance
+from .explore.risk.spread import spread as spread
 from .explore.search.design import first_design as first_design
 from .explore.search.goal import optimise as optimise, trade_off as trade_off
 from .explore.search.learning import learning_curve as learning_curve

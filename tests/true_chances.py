@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import qmc
 
 
 def skewed(x, rng):
@@ -54,3 +55,20 @@ def distance(draws, true_draws):
     """The mean gap between two sets of quantiles, over the spread of all the true runs. Each has a row a setting."""
     ours, theirs = (np.quantile(each, LEVELS, axis=1) for each in (draws, true_draws))
     return np.abs(ours - theirs).mean() / np.std(true_draws)
+
+
+def stress(width, height, load):
+    return 6 * load / (width * height**2)
+
+
+def beams(count, seed=0):
+    """A simulator with no noise."""
+    table = pd.DataFrame(qmc.scale(qmc.LatinHypercube(3, rng=seed).random(count), [1, 2, 700], [3, 4, 1300]))
+    table.columns = ["width", "height", "load"]
+    return table.assign(mass=table["width"] * table["height"] ** 2.5, stress=stress(**table))
+
+
+def beam_holds(design):
+    """The share of parts under a stress of 400, with each size off by 0.05 and a load of 1,000 give or take 50."""
+    parts = np.random.default_rng(0).normal([design["width"], design["height"], 1000], [0.05, 0.05, 50], (200_000, 3))
+    return np.mean(stress(*parts.T) <= 400)

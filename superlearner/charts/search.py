@@ -11,11 +11,12 @@ import plotly.graph_objects as go
 
 from superlearner.charts import axes
 from superlearner.charts.axes import Titles, error_bars, padded, translucent, value_text, wrapped
+from superlearner.charts.risk import chance_text
 from superlearner.charts.style import GREY, GUIDE, PALETTE, new_figure, plotly_safe
 from superlearner.emulator import Input, Space
 from superlearner.explore.predictions import WARNING, prediction_columns
 from superlearner.explore.sampling import pick
-from superlearner.explore.search.goal import MEETS, Aim, Goal
+from superlearner.explore.search.goal import HOLDS, MEETS, RELIABILITY, Aim, Goal
 from superlearner.explore.search.matching import Match
 from superlearner.wording import estimate_text, joined, number, percent, plural
 
@@ -30,6 +31,8 @@ def goal_reading(found: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
     if not best[MEETS]:
         missed = "; ".join(_stated(best, name, title) for name in goal.require)
         how = " with its whole interval" if goal.cautious else ""
+        if HOLDS in found and goal.is_robust:
+            how, missed = f" in {chance_text(goal.reliability or RELIABILITY)} of cases", f"{missed}, {holding(best)}"
         return f"No setting was found that meets the limits{how}. The closest gives {missed}."
     if len(goal.aims) == 2 and len(found) > 1:
         first, second = (
@@ -46,6 +49,20 @@ def goal_reading(found: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
             verb = "miss" if misses[1:] else "misses"
             reading += f" {plural(len(misses), 'Setting')} {joined(misses)} {verb} the target."
     return f"{reading} {best[WARNING]}".strip()
+
+
+def holding(setting: Mapping[Any, Any]) -> str:
+    lower, upper = (chance_text(setting[name]) for name in prediction_columns(HOLDS)[1:])
+    return f"and holds in {chance_text(setting[HOLDS])} of cases ({lower} to {upper})"
+
+
+def robustness_reading(plain: pd.DataFrame, robust: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
+    """The answer that ignores all variation, beside the one that allows for it."""
+    return " ".join(
+        f"The {which} answer has {_stated(setting, goal.aims[0].name, title)}, {holding(setting)}."
+        for which, found in (("plain", plain), ("robust", robust))
+        for setting in found.head(1).to_dict("records")
+    )
 
 
 def settings_figure(

@@ -13,10 +13,11 @@ from superlearner.explore.sensitivity.sobol import NEGLIGIBLE, Influence
 from superlearner.wording import joined, number
 
 SAMPLING_ONLY = "The 95% intervals cover sampling error, not the emulator's own."
+WITH_ERROR = "The 95% intervals cover sampling error and the emulator's own."
 
 
-def sampling_note(space: Space, title: Titles = str) -> str:
-    return f"{scales_note(space, title)} {SAMPLING_ONLY}".strip()
+def sampling_note(space: Space, title: Titles = str, with_error: bool = False) -> str:
+    return f"{scales_note(space, title)} {WITH_ERROR if with_error else SAMPLING_ONLY}".strip()
 
 
 def sobol_figure(indices: pd.DataFrame, title: Titles = str, most: int | None = None) -> go.Figure:

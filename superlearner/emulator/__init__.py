@@ -1,12 +1,19 @@
 """An emulator: outputs by name, input ranges, intervals, and the .emulator file."""
 
-from superlearner.emulator.dataset import describe_input, first_kind, log_scales, prepare
-from superlearner.emulator.chance.curves import CurveSampler
+from superlearner.emulator.chance.distribution import Distribution
 from superlearner.emulator.chance.joint import error_fields
 from superlearner.emulator.chance.runs import NewRuns, sources_of
 from superlearner.emulator.chance.samplers import NumberSampler
+from superlearner.emulator.dataset import describe_input, first_kind, log_scales, prepare
 from superlearner.emulator.emulator import Covers, Emulator, column_title, load
-from superlearner.emulator.file import frame_from_array, frame_to_array, frame_to_parquet, is_emulator, to_archive
+from superlearner.emulator.file import (
+    STUDIES,
+    frame_from_array,
+    frame_to_array,
+    frame_to_parquet,
+    is_emulator,
+    to_archive,
+)
 from superlearner.emulator.neighbourhood import IDLE_SHARE, emphasis_of, place
 from superlearner.emulator.outputs import kind_of
 from superlearner.emulator.outputs.curve import Curve

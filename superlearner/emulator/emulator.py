@@ -164,7 +164,9 @@ class Emulator:
         parts = blocks(len(coded), size // max(1, len(coded)), cells=1 << 21)
         found = [NewRuns([trained], coded[rows]).at_random(draws, seed, rows.start)[trained.name] for rows in parts]
         runs = np.concatenate(found) if found else np.empty((0, draws))
-        return np.array(trained.kind.labels, dtype=object)[runs] if isinstance(trained.kind, Labels) else runs
+        return (
+            np.array(trained.kind.labels, dtype=object)[runs.astype(int)] if isinstance(trained.kind, Labels) else runs
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .emulator file, which holds the whole table too."""
@@ -248,7 +250,7 @@ class Emulator:
         """The emulator that has this explorable output. That of "will it run?" has no other."""
         if not (self.will_run and name == self.will_run.name):
             return self
-        for shown in ("labels", "units", "ranges", "shows_runs"):
+        for shown in ("labels", "units", "ranges", "uncertain", "shows_runs"):
             setattr(self._of_failures, shown, getattr(self, shown))
         return self._of_failures
 
@@ -263,6 +265,7 @@ class Emulator:
             recipe=Recipe((name,), tuple(self.inputs), seed=self.recipe.seed, keep={name: (0, 1)}),
             unfolded=None,
             formulas={},
+            limits={},
             trained={name: self.will_run},
             scores=self.will_run_scores,
             checks=self.checks.iloc[:0],
@@ -279,7 +282,7 @@ class Emulator:
     def title(self, column: str) -> str:
         """A column's readable label, with its unit, or with what it is the probability of."""
         title = column_title(column, self.labels, self.units)
-        is_output = column in self.trained or column in self.numbers
+        is_output = column in self.trained or column in self.numbers or (column, repr(self.formulas)) in self._formulas
         return self.output(column).kind.title(title) if is_output else title
 
     def by_importance(self, outputs: Sequence[str] | None = None) -> list[str]:

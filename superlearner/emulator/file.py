@@ -31,11 +31,13 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "superlearner-emulator", 2
 GAP = 1e300  # stands where a curve has no value, since every stored number is finite
-_STUDIES = ("formulas", "uncertain", "limits")  # dicts that a file may lack
+STUDIES = ("formulas", "uncertain", "limits")  # dicts that a file may lack
 _PLAIN_FIELDS = {"versions": dict, "name": str, "labels": dict, "units": dict, "source": dict, "scenarios": dict}
 
 
 def to_archive(emulator: "Emulator") -> Archive:
+    if any(hasattr(given, "ppf") or isinstance(given, pd.Series) for given in dict(emulator.uncertain).values()):
+        raise InputError("`uncertain` can be saved only as plain values, such as {'about': 2.5, 'sd': 0.3}.")
     arrays = {"table.parquet": frame_to_array(emulator.frame), "settings": emulator.output().settings}
     if emulator.unfolded is not None:
         arrays["unfolded.parquet"] = frame_to_array(emulator.unfolded)
@@ -44,7 +46,7 @@ def to_archive(emulator: "Emulator") -> Archive:
     manifest = {
         "format": FORMAT,
         "version": VERSION,
-        **{name: getattr(emulator, name) for name in (*_PLAIN_FIELDS, *_STUDIES, "ranges")},
+        **{name: getattr(emulator, name) for name in (*_PLAIN_FIELDS, *STUDIES, "ranges")},
         "notes": [{"text": note, **getattr(note, "__dict__", {})} for note in emulator.notes],
         "recipe": emulator.recipe.to_dict(),
         "inputs": [asdict(each) for each in emulator.space],
@@ -145,7 +147,7 @@ def _unpack(archive: Archive) -> dict[str, Any]:
     names = tuple(each.name for each in outputs)
     agree = names == recipe.outputs and set(scores["output"]) == set(names) and {*space.names, *names} <= set(frame)
     require(bool(names) and agree, "its parts name different columns")
-    plain = {name: manifest[name] for name in _PLAIN_FIELDS} | {name: dict(manifest.get(name, {})) for name in _STUDIES}
+    plain = {name: manifest[name] for name in _PLAIN_FIELDS} | {name: dict(manifest.get(name, {})) for name in STUDIES}
     if "will_run" in manifest:
         plain["will_run"] = _unpack_output(manifest["will_run"], arrays, space, settings, len(frame))
         plain["will_run_scores"] = _unpack_scores(manifest["will_run_scores"])

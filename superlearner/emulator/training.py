@@ -19,6 +19,7 @@ from superlearner.emulator.procedure import Procedure
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.scoring import Check
+from superlearner.emulator.trained import TrainedOutput
 from superlearner.emulator.uncertainty import fit_error_model
 from superlearner.emulator.wild import WildRuns
 from superlearner.emulator.will_run import WILL_RUN, failures_note
@@ -152,13 +153,7 @@ def train_by(
 
     results = {name: each.result(data, stack_of) for name, each in main.items()}
     will_run, will_run_scores = results.pop(WILL_RUN) if data.will_run else (None, [])
-    trained = {name: output for name, (output, _) in results.items()}
-    for name, each in trained.items():
-        if isinstance(each.kind, Number) and not each.kind.several:
-            each = replace(each, error_model=each.error_model or fit_error_model(each, None))
-            trained[name] = replace(
-                each, distribution=fit_distribution(each, recipe.seed) if each.chance_share else None
-            )
+    trained = {name: _with_distribution(output, recipe.seed) for name, (output, _) in results.items()}
     for name, wild in data.wild.items():
         predicted = trained[name].predict(data.settings[wild.setting_ids])
         trained[name] = replace(trained[name], wild=WildRuns(wild.rows, wild.observed, predicted))
@@ -202,3 +197,10 @@ def _held_out_rows(rows: OutputRows, fold: np.ndarray, recipe: Recipe) -> list[t
         if len(np.unique(rows.group[~held])) < 2 or np.count_nonzero(~held) < 4:
             raise InputError(f"The {check} check leaves too few rows of '{rows.kind.name}' to train on. Turn it off.")
     return masks
+
+
+def _with_distribution(trained: TrainedOutput, seed: int) -> TrainedOutput:
+    if not isinstance(trained.kind, Number) or trained.kind.several:
+        return trained
+    trained = replace(trained, error_model=trained.error_model or fit_error_model(trained, None))
+    return replace(trained, distribution=fit_distribution(trained, seed)) if trained.chance_share else trained

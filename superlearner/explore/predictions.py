@@ -54,11 +54,9 @@ def with_intervals(trained: TrainedOutput, coded: np.ndarray, level: float, of: 
 
 def doubts(emulator: Emulator, coded: np.ndarray, ranges: Ranges | None) -> dict[str, np.ndarray]:
     """Each warning, and the rows that it applies to."""
-    found = {}
+    found, outside = {}, outside_the_runs(emulator, coded)
     for whole, narrow, codes in zip(emulator.space, emulator.space.restrict(ranges), coded.T, strict=True):
-        # Just past the last run, an input that does nothing will still do nothing.
-        slight = (np.abs(whole.position(codes) - 0.5) < 0.75) & (whole.name in emulator.idle_inputs)
-        was_run, title = whole.rounded().contains(codes) | slight, emulator.title(whole.name)
+        was_run, title = ~outside[whole.name], emulator.title(whole.name)
         found[f"'{title}' is outside the range that was run."] = ~was_run
         if narrow != whole:
             found[f"'{title}' is outside the range that you set."] = was_run & ~narrow.contains(codes)
@@ -69,6 +67,16 @@ def doubts(emulator: Emulator, coded: np.ndarray, ranges: Ranges | None) -> dict
     found["The setting is far from every run."] = emulator.neighbourhood.is_far(coded)
     failing = "A run at this setting may fail." if emulator.knows_failures else "Runs near this setting failed."
     found[failing] = may_fail(emulator, coded)
+    return found
+
+
+def outside_the_runs(emulator: Emulator, coded: np.ndarray) -> dict[str, np.ndarray]:
+    """By input, the rows at which it lies outside the range that was run."""
+    found = {}
+    for each, codes in zip(emulator.space, coded.T, strict=True):
+        # Just past the last run, an input that does nothing will still do nothing.
+        slight = (np.abs(each.position(codes) - 0.5) < 0.75) & (each.name in emulator.idle_inputs)
+        found[each.name] = ~(each.rounded().contains(codes) | slight)
     return found
 
 

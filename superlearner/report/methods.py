@@ -63,6 +63,18 @@ def methods_paragraph(emulator: Emulator) -> str:
         sentences.append(f"The emulator was also scored on a separate table of {len(emulator.test_frame):,} rows.")
     if recipe.nested:
         sentences.append("The whole procedure was also scored by nested cross-validation.")
+    if random := [name for name, each in emulator.trained.items() if each.distribution]:
+        sentences.append(
+            f"The distribution of a run of {joined(random, None)} was learned by blending mixture density networks "
+            "under the cross-validated quantile loss, and gives the intervals for one run."
+        )
+    if emulator.formulas:
+        sentences.append(
+            f"Formulas were {joined((f'{name} = {text}' for name, text in emulator.formulas.items()), None)}."
+        )
+    if emulator.limits:
+        drawn = [f"{name} {_distribution(given)}" for name, given in emulator.uncertain.items()]
+        sentences.append(f"Chances were drawn with {joined([*drawn, 'any other input even over its range'], None)}.")
     versions = ", ".join(f"{name} {version}" for name, version in emulator.versions.items())
     sentences.append(
         f"Intervals are conformal, from the out-of-fold residuals. The seed was {recipe.seed}. Software: {versions}. "
@@ -95,6 +107,19 @@ def _procedure(emulator: Emulator, trained: TrainedOutput) -> str:
         f"the candidates were {candidates}, cross-validated on the same {folds} folds with {loss.name} as the loss, "
         f"and the meta-learner was {meta}.{held}"
     )
+
+
+def _distribution(given: object) -> str:
+    match given:
+        case {"rows": rows}:
+            return f"from {counted(len(rows), 'row')} of a table"
+        case {"about": mean, "sd": sd}:
+            return f"normal (mean {mean:g}, standard deviation {sd:g})"
+        case {"median": median, "factor": factor}:
+            return f"log-normal (median {median:g}, 95% within a factor of {factor:g})"
+        case list() | tuple():
+            return f"even over ({', '.join(map(str, given))})"
+    return f"at {given}"
 
 
 def _described(choice: Choice, shape: Shape | None = None) -> str:

@@ -10,7 +10,7 @@ import jinja2
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
-from superlearner.charts import drawing, scores
+from superlearner.charts import drawing, risk, scores
 from superlearner.charts.curves import examples_chart, representations_table, scenario_curves_chart, sobol_along_chart
 from superlearner.charts.effects import Look, panels_figure, panels_reading, shared_span
 from superlearner.charts.fans import fans_figure, fans_reading
@@ -21,6 +21,8 @@ from superlearner.emulator import Emulator, Input, verdict
 from superlearner.errors import ExploringWarning, InputError
 from superlearner.explore.effects import pdp_ice
 from superlearner.explore.fans import fan
+from superlearner.explore.risk.differences import scenario_differences
+from superlearner.explore.risk.outlook import outlook_for
 from superlearner.explore.runs import sample_rows
 from superlearner.explore.sensitivity.sobol import cautions, sobol, sobol_along
 from superlearner.explore.what_if import compare_scenarios
@@ -50,6 +52,7 @@ def report_html(emulator: Emulator) -> str:
         overview=_embedded(scores.overview_chart(emulator)) if len(emulator.outputs) > 1 else None,
         outputs=sections,
         scenarios=emulator.scenarios and _scenarios(emulator),
+        risk=emulator.limits and _risk(emulator),
         methods=methods_paragraph(emulator),
         script=training_script(emulator),
         plotly=get_plotlyjs(),
@@ -89,7 +92,7 @@ def effects_chart(emulator: Emulator, output: str, most: int = MOST_PANELS) -> C
 def sobol_charts(emulator: Emulator, output: str) -> list[Chart]:
     along = sobol_along(emulator, output, ranges=emulator.ranges) if output in emulator.curve_outputs else None
     indices = along.overall if along else sobol(emulator, output, ranges=emulator.ranges)
-    sampling = sampling_note(emulator.space.restrict(emulator.ranges), emulator.title)
+    sampling = sampling_note(emulator.space.restrict(emulator.ranges), emulator.title, output in emulator.numbers)
     reading = [sobol_reading(indices, output, emulator.title), sampling, *cautions(emulator, output, emulator.ranges)]
     numbers = indices.nlargest(10 * MOST_BARS, "total") if len(indices) > 10 * MOST_BARS else indices
     overall = Chart(sobol_figure(indices, emulator.title, MOST_BARS), numbers.reset_index(), "sobol", " ".join(reading))
@@ -129,11 +132,25 @@ def _written(table: pd.DataFrame) -> pd.DataFrame:
 def _scenarios(emulator: Emulator) -> dict[str, Any]:
     comparison = compare_scenarios(emulator)
     reading = scenarios_reading(comparison, emulator.numbers[0], emulator.title) if emulator.numbers else ""
+    can_differ = len(comparison) > 1 and emulator.numbers
     return {
+        "differences": [risk.differences_table(scenario_differences(emulator), emulator.title)] if can_differ else [],
+        "baseline": comparison.index[0],
         "table": scenarios_table(emulator, comparison).reset_index(names="", allow_duplicates=True),
         "reading": f"{reading} {intervals_note()}",
         "curves": [_embedded(scenario_curves_chart(emulator, name)) for name in emulator.curve_outputs[:MOST_FANS]],
     }
+
+
+def _risk(emulator: Emulator) -> dict[str, Any]:
+    try:
+        outlook = outlook_for(emulator, emulator.limits, None, emulator.ranges)
+        found = outlook.chance(emulator.limits)
+        charts = [_embedded(risk.risk_chart(outlook, name, bounds)) for name, bounds in emulator.limits.items()]
+    except InputError as error:
+        return {"charts": [], "reading": str(error)}
+    together = "All of these at once: {} ({}). ".format(*risk.chance_texts(found)) if charts[1:] else ""
+    return {"charts": charts, "reading": together + risk.doubts_reading(found)}
 
 
 def _embedded(chart: Chart, points: int = scores.POINTS) -> dict[str, str]:

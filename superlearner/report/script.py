@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from superlearner.candidates import Choice
-from superlearner.emulator import Emulator, with_evident_axis
+from superlearner.emulator import STUDIES, Emulator, with_evident_axis
 from superlearner.tables import READING_OPTIONS
 
 TRAINING_TABLE, TEST_TABLE = "training-table.parquet", "test-table.parquet"
@@ -37,6 +37,7 @@ def training_script(emulator: Emulator) -> str:
         "emulator = train(",
         *(f"    {argument}," for argument in ["table", *arguments]),
         ")",
+        *(f"emulator.{name} = {value!r}" for name in STUDIES if (value := getattr(emulator, name))),
         "print(emulator.scores[['output', 'candidate', 'r2', 'rmse', 'weight']].to_string())",
         "emulator.save('retrained.emulator')",
     ]

@@ -15,6 +15,7 @@ _PAGES = {
     "effects": ("Effects", "show_chart"),
     "what-if": ("What if", "tune"),
     "sensitivity": ("Sensitivity", "bar_chart"),
+    "risk": ("Risk", "percent"),
     "search": ("Search", "target"),
     "share": ("Share", "share"),
 }

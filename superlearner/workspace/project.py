@@ -130,7 +130,27 @@ class Project:
 
     def relabel(self, labels: dict[str, str], units: dict[str, str]) -> None:
         self.view.labels, self.view.units = labels, units
-        # A new copy, since results that were remembered for the old one may quote its labels.
+        self._show_afresh()
+
+    def set_formula(self, name: str, text: str | None) -> None:
+        """It becomes the output on show. With no text, it is removed."""
+        assert self.emulator
+        formulas = {key: each for key, each in (self.view.formulas | {name: text}).items() if each is not None}
+        trial = replace(self.emulator, formulas=formulas)
+        if text is not None:
+            if fault := trial.fault_in(name):
+                raise InputError(fault)
+            self.view.controls["output"] = name
+        elif users := [each for each in formulas if trial.fault_in(each) and not self.emulator.fault_in(each)]:
+            raise InputError(f"{quoted(name)} is used by {listed(users)}. Remove that first.")
+        self.view.formulas = formulas
+        self.view.carry_over(self.emulator, self.emulator)
+        self.id = new_id()  # a control may have held the name
+        self._show_afresh()
+        self.save()
+
+    def _show_afresh(self) -> None:
+        """A new copy, since results that were remembered for the old one may rest on its labels or formulas."""
         self.emulator = self.emulator and self.view.showing(self.emulator)
 
     def set_test(self, test: Table | None) -> None:

@@ -10,8 +10,9 @@ import numpy as np
 
 from superlearner.emulator import Emulator, Input, Space
 from superlearner.errors import InputError
+from superlearner.explore.risk.inputs import uncertain_space
 
-SAVED_WITH_EMULATOR = ("labels", "units", "ranges", "scenarios")
+SAVED_WITH_EMULATOR = ("labels", "units", "ranges", "scenarios", "formulas", "uncertain", "limits")
 
 
 @dataclass
@@ -22,6 +23,9 @@ class View:
     scenarios: dict[str, dict[str, Any]] = field(default_factory=dict)
     setting: dict[str, Any] = field(default_factory=dict)  # of the inputs that were moved on What if
     controls: dict[str, Any] = field(default_factory=dict)  # by name, the pages' other controls that were changed
+    formulas: dict[str, str] = field(default_factory=dict)
+    uncertain: dict[str, Any] = field(default_factory=dict)
+    limits: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, emulator: Emulator) -> "View":
@@ -55,7 +59,14 @@ class View:
         # In a scenario, an input that is new, or has lost that label, starts at its middle.
         middle = {each.name: each.value(each.from_unit(np.array([0.5]))[0]) for each in new.space}
         self.scenarios = {name: middle | _still_valid(setting, new.space) for name, setting in self.scenarios.items()}
-        changed = [name for name, was in _meanings(old).items() if _meanings(new).get(name) != was]
+        uncertain, self.uncertain = self.uncertain, {}
+        for name, given in uncertain.items():
+            with suppress(InputError):
+                uncertain_space(new.space, {name: given})
+                self.uncertain[name] = given
+        meanings = _meanings(self.showing(new))
+        self.limits = {name: ends for name, ends in self.limits.items() if meanings.get(name) == "output"}
+        changed = [name for name, was in _meanings(old).items() if meanings.get(name) != was]
         before, self.controls = self.controls, {}
         for name, value in before.items():
             if value not in changed and not any(name.endswith(f"-{column}") for column in changed):

@@ -34,8 +34,16 @@ class CurveSampler(Sampler):
         curves = curves + error[..., None] * self._own_sizes[1][:, None]
         return self._kind.held(curves.round() if self.trained.is_whole else curves)
 
-    def error_sd(self) -> np.ndarray:
-        """Of the mean curve."""
+    def numbers(self, chance: np.ndarray, error: np.ndarray) -> np.ndarray:
+        rows, tops = np.arange(len(self.coded)), self.predicted.argmax(axis=1)
+        peaks = expected = self.predicted[rows, tops][:, None]
+        if self.trained.chance_share:
+            peaks = self.draw(chance, np.zeros((1, 1))).max(axis=-1)
+        size = peaks / (expected + 1e-300) if self._is_a_random_pulse else 1  # a run that dies out stays small
+        return peaks + error * size * self._mean_sd[rows, tops][:, None]
+
+    @cached_property
+    def _mean_sd(self) -> np.ndarray:
         return self.trained.error_sd(self.coded, "mean", self.predicted)
 
     def _carried(self, runs: np.ndarray) -> np.ndarray:

@@ -40,12 +40,12 @@ class Shape:
 
 
 SHAPES = (
-    Shape("One hump", "plain", 1, 5, around=True),
-    Shape("Two humps", "plain", 2, 5, around=False),
-    Shape("Two humps around the mean", "plain", 2, 12, around=True),
-    Shape("Two humps of roots", "root", 2, 12, around=True),
-    Shape("Three humps of roots", "root", 3, 5, around=True),
-    Shape("Log-normal", "log", 1, 2, around=False, guided=False),
+    Shape("One hump", "plain", 1, 5.0, around=True),
+    Shape("Two humps", "plain", 2, 5.0, around=False),
+    Shape("Two humps around the mean", "plain", 2, 12.0, around=True),
+    Shape("Two humps of roots", "root", 2, 12.0, around=True),
+    Shape("Three humps of roots", "root", 3, 5.0, around=True),
+    Shape("Log-normal", "log", 1, 2.0, around=False, guided=False),
 )
 
 

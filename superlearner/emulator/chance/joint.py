@@ -1,6 +1,6 @@
 """Several outputs of the same new runs, and the emulator's error as it runs on from one setting to the next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,13 +23,15 @@ LENGTH, NOISY_LENGTH = 1.5, 0.4  # spacings of the runs; and ranges, since a noi
 
 
 def sampler_of(trained: "TrainedOutput", coded: np.ndarray) -> Sampler:
-    kinds = {Curve: CurveSampler, Labels: LabelsSampler, YesNo: YesNoSampler}
+    kinds: dict[type, Callable[..., Sampler]] = {Curve: CurveSampler, Labels: LabelsSampler, YesNo: YesNoSampler}
     found = next((sampler for kind, sampler in kinds.items() if isinstance(trained.kind, kind)), NumberSampler)
     return found(trained, coded)
 
 
 def chance_mixing(outputs: Sequence["TrainedOutput"]) -> np.ndarray:
     """Independent normal scores times this go together as the outputs' held-out runs do: a Gaussian copula."""
+    if len(outputs) < 2:
+        return np.eye(len(outputs))
     luck = pd.DataFrame({position: _luck(each) for position, each in enumerate(outputs)})
     scores = ndtri(luck.rank() / (luck.count() + 1))
     values, vectors = np.linalg.eigh(scores.corr(min_periods=10).fillna(0).to_numpy() + 1e-9 * np.eye(len(outputs)))
@@ -38,15 +40,20 @@ def chance_mixing(outputs: Sequence["TrainedOutput"]) -> np.ndarray:
 
 
 def error_fields(trained: "TrainedOutput", coded: np.ndarray, worlds: int, seed: Sequence[int]) -> np.ndarray:
-    """Settings x worlds: normal scores for the emulator's error, which near settings share. Each world is one way in
-    which the simulator may really be, and the second half mirrors the first. They are sums of random waves."""
+    """Settings x worlds: normal scores for the emulator's error, which near settings share.
+
+    Each world is one way that the simulator may really be: a sum of random waves. The second half mirrors the first.
+    """
     rng, seen = np.random.default_rng(seed), trained.errors.seen
     places, length = place(trained.space, coded, seen.emphasis), LENGTH * seen.spacing
     length = max(length, NOISY_LENGTH) if trained.chance_share else length
     waves = np.cos(places @ rng.normal(0, 1 / length, (places.shape[1], WAVES)) + rng.uniform(0, 2 * np.pi, WAVES))
     local = waves / np.linalg.norm(waves, axis=1, keepdims=True) @ rng.normal(size=(WAVES, worlds // 2))
     shared = ndtri((np.arange(worlds // 2) + 0.5) / worlds)
-    half = np.sqrt(EVERYWHERE) * rng.permutation(shared) + np.sqrt(1 - EVERYWHERE) * local
+    half = (
+        np.sqrt(EVERYWHERE) * rng.permutation(shared) * rng.choice([-1, 1], len(shared))
+        + np.sqrt(1 - EVERYWHERE) * local
+    )
     return np.hstack([half, -half])
 
 

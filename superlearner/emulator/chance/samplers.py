@@ -1,7 +1,7 @@
 """New runs of one output at given settings.
 
-A run's luck is two normal scores: one for the simulator's chance, and one for the emulator's error. Together they pick a
-quantile of the one distribution that the intervals come from, so draws and intervals agree.
+A run's luck is two normal scores: one for the simulator's chance, and one for the emulator's error. Together they pick
+a quantile of the one distribution that the intervals come from, so draws and intervals agree.
 """
 
 from abc import ABC, abstractmethod
@@ -31,6 +31,10 @@ class Sampler(ABC):
     def draw(self, chance: np.ndarray, error: np.ndarray) -> np.ndarray:
         """Settings x draws, and x points for a curve, from scores that broadcast to settings x draws."""
 
+    def numbers(self, chance: np.ndarray, error: np.ndarray) -> np.ndarray:
+        """The same with one number for each draw, which for a curve is its peak."""
+        return self.draw(chance, error)
+
 
 class NumberSampler(Sampler):
     def draw(self, chance: np.ndarray, error: np.ndarray) -> np.ndarray:
@@ -53,7 +57,7 @@ class NumberSampler(Sampler):
 
     @cached_property
     def _tabled(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each setting's quantiles on the scale of the errors, and the share of their variance that is the emulator's."""
+        """Each setting's quantiles on the scale of the errors, and the emulator's share of their variance."""
         trained, errors = self.trained, self.trained.errors
         centres = trained.kind.centres(self.predicted)
         if trained.distribution:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,10 @@ class Formula(TrainedOutput):
     def noisy(self) -> bool:
         return bool(self._random)
 
+    @property
+    def chance_share(self) -> float:
+        return max((each.chance_share for each in self.used if each.name in self._random), default=0.0)
+
     def predict(self, coded: np.ndarray) -> np.ndarray:
         return self._in_blocks(coded, [np.zeros(len(self.used))])[0]
 
@@ -75,7 +80,7 @@ class Formula(TrainedOutput):
 
     @cached_property
     def _luck(self) -> np.ndarray:
-        """Outputs x 2 x draws: evenly spread scores for chance and error. They are fixed, so that a search can settle."""
+        """Outputs x 2 x draws: even scores for chance and error. They are fixed, so that a search can settle."""
         from scipy.stats import qmc
 
         scores = ndtri(qmc.Sobol(2 * len(self.used), rng=0).random(DRAWS)).reshape(DRAWS, 2, -1)
@@ -184,14 +189,20 @@ def formula_output(name: str, text: str, formulas: Mapping[str, str], outputs: M
     observed = term.value(as_run) + np.zeros(len(rows))
     if not (known := np.isfinite(observed)).sum() > len(rows) / 2:
         raise InputError(f"{quoted(name)} has no value in most of the runs, as when it divides by zero.")
-    kept = {each: getattr(base, each)[rows[known]] for each in ("rows", "setting_ids", "groups")}
+    kept: dict[str, Any] = {each: getattr(base, each)[rows[known]] for each in ("rows", "setting_ids", "groups")}
     kept |= {
         "observed": observed[known],
         "held_out": observed[known],
         "kind": (YesNo if term.is_a_test else Number)(name),
     }
-    shared = {each.name: getattr(base, each.name) for each in fields(TrainedOutput)}
-    unlearned = {"ensembles": (), "wild": None, "bands": None, "distribution": None, "error_model": None}
+    shared: dict[str, Any] = {each.name: getattr(base, each.name) for each in fields(TrainedOutput)}
+    unlearned: dict[str, Any] = {
+        "ensembles": (),
+        "wild": None,
+        "bands": None,
+        "distribution": None,
+        "error_model": None,
+    }
     return Formula(**shared | kept | unlearned, term=term, used=tuple(used.values()))
 
 

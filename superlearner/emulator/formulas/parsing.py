@@ -205,7 +205,6 @@ class _Reader:
 
     def _label(self, name: str, label: str) -> tuple[Term, Term]:
         if label not in self.labels.get(name, ()):
-            raise InputError(
-                f"{quoted(name)} has no label {quoted(label)}. It has {listed(self.labels.get(name, ()), 20) or 'none'}."
-            )
+            known = listed(self.labels.get(name, ()), 20) or "none"
+            raise InputError(f"{quoted(name)} has no label {quoted(label)}. It has {known}.")
         return Term(name=name), Term(number=float(list(self.labels[name]).index(label)))

@@ -7,8 +7,12 @@ from superlearner.checks import require_finite, require_whole
 from superlearner.emulator import Covers, Emulator, Ranges, Space, TrainedOutput, emphasis_of, is_risky_choice, place
 from superlearner.errors import InputError
 from superlearner.explore.progress import OnProgress, quietly
+from superlearner.explore.risk.inputs import Uncertain
+from superlearner.explore.risk.limits import Requirements
 from superlearner.explore.sampling import even_units, pick
+from superlearner.explore.search.goal import Aim, Goal
 from superlearner.explore.search.matching import Observations, history_match
+from superlearner.explore.search.pools import where_a_chance_is_decided, where_an_optimum_may_lie
 from superlearner.predictors import nearest
 
 MAX_RUNS = 1000
@@ -26,6 +30,11 @@ def propose_runs(
     threshold: float | None = None,
     observed: Observations | None = None,
     of: Covers = "run",
+    minimise: str | None = None,
+    maximise: str | None = None,
+    require: Requirements | None = None,
+    limits: Requirements | None = None,
+    uncertain: Uncertain | None = None,
     ranges: Ranges | None = None,
     seed: int = 0,
     progress: OnProgress = quietly,
@@ -33,11 +42,15 @@ def propose_runs(
     """Runs to make next, most useful first, in the table's own columns with the results left blank.
 
     They are aimed at the whole space, for `output` or by default for all outputs; at the contour where `output` equals
-    `threshold`; or at the region that is plausible given `observed` and `of`, as in `history_match`.
+    `threshold`; at the region that is plausible given `observed` and `of`, as in `history_match`; at bettering the
+    optimum of `minimise` or `maximise` and `require`, as in `optimise`; or at firming up the chance of `limits` given
+    `uncertain`, as in `chance`.
     """
     require_whole("count", count, 1, MAX_RUNS)
-    if threshold is not None and observed is not None:
-        raise InputError("Runs can be aimed at a `threshold` or at `observed` values, not both. Leave one out.")
+    aims = {"threshold": threshold, "observed": observed, "minimise": minimise, "maximise": maximise, "limits": limits}
+    aimed = [name for name, given in aims.items() if given is not None]
+    if len(aimed) > 1:
+        raise InputError(f"Runs can be aimed by `{aimed[0]}` or by `{aimed[1]}`, not both. Leave one out.")
     space = emulator.space.restrict(ranges)
     if all(each.fixed for each in space):
         raise InputError("The ranges fix every input, so there is only one setting to run. Widen a range.")
@@ -48,19 +61,26 @@ def propose_runs(
             raise InputError("No setting is plausible, so there is no region to aim at. Check the observations.")
         plausible = space.encode(match.plausible.iloc[:, :-1])
         pool, outputs = plausible[pick(np.ones(len(plausible), dtype=bool), POOL, seed)], list(observed)
+    elif limits is not None:
+        pool, outputs = where_a_chance_is_decided(emulator, limits, uncertain, ranges, count, seed)
+    elif minimise or maximise:
+        goal = Goal((Aim(minimise or maximise or "", aimed[0]),), require or {}, cautious=False)
+        pool, outputs = where_an_optimum_may_lie(emulator, goal, ranges, count, seed)
     elif threshold is not None:
         outputs = [emulator.number(output).name]
         pool = _near_contour(emulator, space, outputs[0], require_finite("The threshold", threshold), count, seed)
     else:
         pool = space.from_unit(even_units(POOL, len(space), seed))
-        named = emulator.outputs if output is None else [output]
-        outputs = [each for name in named for each in emulator.output(name).by_label or [name]]
+        named = emulator.outputs if output is None else [each.name for each in emulator.output(output).sources]
+        outputs = [each for name in named or emulator.outputs for each in emulator.output(name).by_label or [name]]
     progress(0.6)
 
     safe = ~is_risky_choice(emulator, pool)
     pool = pool[safe] if safe.sum() >= count else pool
-    aimed = observed is not None or threshold is not None  # the pool is then narrow, and covering it matters more
+    # An aimed pool is narrow, and covering it matters more.
     chosen = _spread(emulator, pool, outputs, count, GREED / 2 if aimed else GREED)
+    if minimise or maximise:  # the optimum itself is the first thing to confirm
+        chosen = [0, *(each for each in chosen if each)][:count] if 0 not in chosen else sorted(chosen, key=bool)
     progress(1.0)
     return _in_table_columns(emulator, pool[chosen])
 

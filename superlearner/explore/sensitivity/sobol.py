@@ -1,18 +1,20 @@
 """Which inputs matter, as shares of the output's variance: Sobol indices, and the pairs that act together."""
 
+import warnings
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from superlearner.checks import require_whole
-from superlearner.emulator import LEAST_R2, Curve, Emulator, Grade, Input, Ranges, TrainedOutput, verdict
-from superlearner.errors import InputError
+from superlearner.emulator import LEAST_R2, Curve, Emulator, Grade, Input, Ranges, TrainedOutput, error_fields, verdict
+from superlearner.errors import ExploringWarning, InputError
 from superlearner.explore.predictions import beyond_the_runs
+from superlearner.explore.risk.inputs import Uncertain, from_rows, uncertain_space
 from superlearner.explore.sampling import even_units
 from superlearner.explore.subject import CURVE_POINTS, DEPENDENT, AnyRanges, Explored, Subject, subject_of
 from superlearner.predictors import blocks
@@ -24,6 +26,8 @@ REPEATS = 8
 DEFAULT_PREDICTIONS = 120_000
 MAX_SAMPLES, MAX_CURVE_SAMPLES = 2**20, 2**13
 MANY_SETTINGS = 2500
+ERROR_SAMPLES, ERROR_WORLDS = 256, 16
+UNTIED = "Inputs that are taken from rows are varied independently here, without their correlations."
 MANY_INPUTS, FIRST_PASS_SAMPLES = 12, 1024
 
 
@@ -58,18 +62,20 @@ def sobol(
     *,
     ranges: AnyRanges | None = None,
     log: Sequence[str] | None = None,
+    uncertain: Uncertain | None = None,
     samples: int | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """First-order and total Sobol indices, with 95% intervals for their sampling error and a verdict in words.
+    """First-order and total Sobol indices, with 95% intervals and a verdict in words.
+
+    The intervals cover the sampling's error and, for an emulator's number, its own. `uncertain` is as in `chance`.
 
     Inputs are drawn independently and evenly from `ranges`, each on its own scale; `log`, if given, names exactly
     those that are drawn log-uniformly. `samples` is rounded up to a power of two, and each one costs a prediction for
     every input and two more. Among many inputs, those that a first pass finds far below negligible keep its estimate.
     Those of a curve, or of several labels, are the shares of the variance summed over its points, or over them.
     """
-    subject = subject_of(model, output, ranges, log=log, several=True)
-    subject.warn_if_dependent()
+    subject = _subject(model, output, ranges, log, uncertain)
     return _sobol(subject, samples, seed)[0]
 
 
@@ -79,19 +85,34 @@ def sobol_along(
     *,
     ranges: Ranges | None = None,
     log: Sequence[str] | None = None,
+    uncertain: Uncertain | None = None,
     samples: int | None = None,
     seed: int = 0,
 ) -> SobolAlong:
     """The indices of a curve at up to 300 of its points, as well as overall. See `sobol`."""
     trained, kind = emulator.curve(output)
-    subject, kind = subject_of(emulator, trained.name, ranges, log=log, several=True), kind.thinned(CURVE_POINTS)
-    subject.warn_if_dependent()
+    subject, kind = _subject(emulator, trained.name, ranges, log, uncertain), kind.thinned(CURVE_POINTS)
     overall, last = _sobol(subject, samples, seed)
     names = pd.Index(subject.space.names, name="input")
     first, total = (
         pd.DataFrame(each.T, names[last.table.index], kind.axis.index()) for each in last.by_point.clip(0, 1)
     )
     return SobolAlong(overall, kind, first, total, last.variance)
+
+
+def _subject(
+    model: Explored,
+    output: Hashable | None,
+    ranges: AnyRanges | None,
+    log: Sequence[str] | None,
+    given: Uncertain | None,
+) -> Subject:
+    subject = subject_of(model, output, ranges, log=log, several=True)
+    subject = replace(subject, space=uncertain_space(subject.space, given))
+    subject.warn_if_dependent()
+    if len(from_rows(subject.space)) > 1:
+        warnings.warn(UNTIED, ExploringWarning, stacklevel=3)
+    return subject
 
 
 class _Estimate(NamedTuple):
@@ -128,6 +149,7 @@ def interactions(
     among: Sequence[str] | None = None,
     ranges: AnyRanges | None = None,
     log: Sequence[str] | None = None,
+    uncertain: Uncertain | None = None,
     samples: int = 1024,
     seed: int = 0,
 ) -> pd.DataFrame:
@@ -136,8 +158,7 @@ def interactions(
     This is the total interaction index. Its estimate is never negative, and is zero for inputs whose effects just add.
     """
     require_whole("samples", samples, 2 * REPEATS, MAX_SAMPLES)
-    subject = subject_of(model, output, ranges, log=log, several=True)
-    subject.warn_if_dependent()
+    subject = _subject(model, output, ranges, log, uncertain)
     columns = free_columns(subject) if among is None else [subject.space.index(str(name)) for name in among]
     a, b = _two_designs(subject, columns, -(-samples // REPEATS), seed)
     f_a = subject.model.predict(a).reshape(len(a), -1)
@@ -182,11 +203,15 @@ def free_columns(subject: Subject) -> list[int]:
     return free
 
 
-def with_interval(name: str, estimate: np.ndarray, repeats: np.ndarray) -> dict[str, np.ndarray]:
-    """Columns for an estimate and its 95% interval, from the spread over independent repeats (one a row)."""
+def with_interval(name: str, estimate: np.ndarray, repeats: np.ndarray, other: Any = 0) -> dict[str, np.ndarray]:
+    """Columns for an estimate and its 95% interval, from the spread over independent repeats (one a row).
+
+    `other` is the standard deviation of a further error.
+    """
     from scipy.stats import t
 
     reach = t.ppf(0.975, len(repeats) - 1) * repeats.std(axis=0, ddof=1) / np.sqrt(len(repeats))
+    reach = np.hypot(reach, 1.96 * other)
     return {name: estimate, f"{name}_low": estimate - reach, f"{name}_high": estimate + reach}
 
 
@@ -195,13 +220,30 @@ def _estimate(subject: Subject, columns: list[int], samples: int, seed: int) -> 
     a, b = _two_designs(subject, columns, 2 ** (int(samples) - 1).bit_length() // REPEATS, seed)
     f_a, f_b = (subject.model.predict(each).reshape(len(a), -1) for each in (a, b))
     estimates, both = np.zeros((2, 1 + REPEATS, f_a.shape[1], len(columns))), np.concatenate([f_a, f_b])
+    doubt = np.zeros((2, len(columns)))
     if _varies(both):
         f_ab = _swapped(subject, a, b, [[column] for column in columns])
         estimates = np.concatenate([_indices(f_a, f_b, f_ab, parts) for parts in (1, REPEATS)], axis=1)
+        doubt = _emulators_error(subject.model, a, b, columns, np.concatenate([[f_a, f_b], f_ab]))
     variance = both.var(axis=0)
     first, total = np.average(estimates, axis=2, weights=variance if variance.any() else None)
-    intervals = with_interval("first", first[0], first[1:]) | with_interval("total", total[0], total[1:])
+    intervals = with_interval("first", first[0], first[1:], doubt[0])
+    intervals |= with_interval("total", total[0], total[1:], doubt[1])
     return _Estimate(pd.DataFrame(intervals, index=columns).clip(0, 1), estimates[:, 0], variance)
+
+
+def _emulators_error(model: Any, a: np.ndarray, b: np.ndarray, columns: list[int], values: np.ndarray) -> np.ndarray:
+    """How far the two indices of each input move, when errors that the emulator may have are added to its values."""
+    if not isinstance(model, TrainedOutput) or model.kind.several or not model.sources:
+        return np.zeros((2, len(columns)))
+    size = min(ERROR_SAMPLES, len(a) // REPEATS)
+    a, b, values = a[:size], b[:size], values[:, :size]
+    coded = np.vstack([a, b, *(np.where(np.arange(a.shape[1]) == column, b, a) for column in columns)])
+    sd = model.error_sd(coded, "mean", values.ravel())
+    errors = sd[:, None] * error_fields(model.sources[0], coded, ERROR_WORLDS, [0])
+    f_a, f_b, *f_ab = values + np.pad(errors, ((0, 0), (1, 0))).reshape(len(values), size, -1)
+    indices = _indices(f_a, f_b, np.array(f_ab), 1)[:, 0]
+    return np.sqrt(np.mean((indices[:, 1:] - indices[:, :1]) ** 2, axis=1))
 
 
 def _two_designs(subject: Subject, leading: list[int], size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

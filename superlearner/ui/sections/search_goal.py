@@ -1,13 +1,17 @@
 """The Search page's first tab: reach a goal."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
-from superlearner.charts.search import front_figure, goal_reading, settings_figure, settings_table
+from superlearner.charts.risk import chance_text
+from superlearner.charts.search import front_figure, goal_reading, robustness_reading, settings_figure, settings_table
 from superlearner.emulator import Emulator
 from superlearner.explore.predictions import WARNING
-from superlearner.explore.search.goal import MEETS, Aim, Goal, Requirements, reach
+from superlearner.explore.search.goal import HOLDS, MEETS, Aim, Goal, Requirements, plain_answer, reach
 from superlearner.ui.sections import search_controls as shared
+from superlearner.ui.sections.formulas import formula_menu
 from superlearner.ui.sections.search_controls import COLUMNS, number_box, output_span, search
 from superlearner.ui.sections.summaries import summary_menu
 from superlearner.ui.session import kept
@@ -36,7 +40,9 @@ def show_goal(emulator: Emulator) -> None:
         require = _requirements(emulator)
         meaning = "The whole interval for the mean must meet the limits, and not just the prediction."
         cautious = st.toggle("Cautious", True, help=meaning, disabled=not require, **kept("cautious"))
+        varying = _variation(emulator) if st.toggle("Allow for variation", **kept("robust")) else {}
         summary_menu(emulator.curve_outputs)
+        formula_menu(emulator)
         ranges = shared.where_to_search(emulator)
         with st.expander("More options"):
             meaning = "Prefer settings that are not far from the runs."
@@ -45,8 +51,38 @@ def show_goal(emulator: Emulator) -> None:
             level = st.select_slider("Intervals", [0.8, 0.9, 0.95, 0.99], 0.9, "{:.0%}".format, **kept("goal-level"))
             seed = shared.seed_box()
     with results, input_errors():
-        goal = Goal(tuple(aims), require, cautious and bool(require), level, near_runs)
-        _show_settings(emulator, goal, search("Searching…", reach, emulator, goal, ranges, seed=seed))
+        goal = Goal(tuple(aims), require, cautious and bool(require), level, near_runs, **varying)
+        found = search("Searching…", reach, emulator, goal, ranges, seed=seed)
+        plain = None
+        if goal.is_robust and require:
+            plain = search("Searching without variation…", plain_answer, emulator, goal, ranges, seed=seed)
+        _show_settings(emulator, goal, found, plain)
+
+
+def goal_keywords(emulator: Emulator) -> dict[str, Any]:
+    """The same first aim and limits, as `propose_runs` takes them."""
+    aim = _aim(emulator, "first", [])
+    if aim.direction == "target":
+        return {"output": aim.name, "threshold": aim.target}
+    return {aim.direction: aim.name, "require": _requirements(emulator)}
+
+
+def _variation(emulator: Emulator) -> dict[str, Any]:
+    names = emulator.by_importance()
+    meaning = "They vary as on the Risk page, or else anywhere in their ranges."
+    free = pick_columns(emulator, "Beyond my control", names, "uncontrolled", placeholder="No inputs", help=meaning)
+    space = emulator.space.restrict(emulator.ranges)
+    whole = {each.name: [each.value(code) for code in each.allowed or (each.low, each.high)] for each in space}
+    numbers = [name for name in names if not space[name].levels]
+    tolerances = {}
+    for name in pick_columns(emulator, "With a tolerance", numbers, "toleranced", placeholder="No inputs"):
+        width, label = space[name].high - space[name].low, f"{markdown_safe(emulator.title(name))}, give or take"
+        meaning = "One standard deviation, in the input's own units."
+        tolerances[name] = number_box(label, f"tolerance-{name}", width / 50, width / 10, help=meaning)
+    shares = [0.9, 0.95, 0.99, 0.999]
+    reliability = st.select_slider("Limits must hold in", shares, 0.99, chance_text, **kept("reliability"))
+    uncertain = {name: emulator.uncertain.get(name, whole[name]) for name in free}
+    return {"tolerances": tolerances, "uncertain": uncertain, "reliability": reliability}
 
 
 def _aim(emulator: Emulator, which: str, taken: list[str]) -> Aim:
@@ -82,7 +118,7 @@ def _requirements(emulator: Emulator) -> Requirements:
     return require
 
 
-def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
+def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame, plain: pd.DataFrame | None) -> None:
     named = dict.fromkeys([*(aim.name for aim in goal.aims), *goal.require])
     outputs = [name for name in named if name in emulator.numbers]
     reading = goal_reading(found, goal, emulator.title)
@@ -90,6 +126,8 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
         st.markdown(f"**{markdown_safe(reading)}**")
     else:
         st.warning(markdown_safe(reading), icon=":material/block:")
+    if plain is not None:
+        st.info(markdown_safe(robustness_reading(plain, found, goal, emulator.title)))
     shared.warn_if_poor(emulator, outputs)
 
     bars = f"Outputs come with {goal.level:.0%} intervals for the mean."
@@ -113,6 +151,12 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame) -> None:
         st.warning(f"{plural(len(rows), 'Setting')} {numbers}: {markdown_safe(warning)}", icon=":material/flag:")
     order = dict.fromkeys([*named, *emulator.by_importance(outputs), *emulator.numbers])
     table = settings_table(found, list(order), column_titles(emulator))
+    if plain is not None:
+        table.insert(
+            0, "Plain answer", settings_table(plain, list(order), column_titles(emulator)).iloc[:, 0].to_numpy()
+        )
+        holds = [chance_text(share) for share in [plain[HOLDS].iloc[0], *found[HOLDS]]]
+        table = pd.concat([pd.DataFrame([holds], ["Limits hold in"], table.columns), table])
     if len(found) <= WRAPPED_SETTINGS:  # a plain table wraps its cells, where the grid would hide some columns
         st.table(table.map(markdown_safe).rename(index=markdown_safe), border="horizontal")
     else:  # left to itself the grid sizes a column by its typical cell, and cuts the intervals off

@@ -15,6 +15,7 @@ from superlearner.tables import Table
 from superlearner.ui import session, upload
 from superlearner.ui.sections.search_controls import COLUMNS, number_box, output_span, search, seed_box, where_to_search
 from superlearner.ui.sections.search_design import show_first_design
+from superlearner.ui.sections.search_goal import goal_keywords
 from superlearner.ui.sections.search_match import observation_controls
 from superlearner.ui.session import kept, kept_among
 from superlearner.ui.status import result_of
@@ -22,6 +23,7 @@ from superlearner.ui.widgets import download_csv, input_errors, output_picker, s
 from superlearner.workspace import SITE, remembered
 
 WHOLE, PLAUSIBLE, CONTOUR = "The whole space", "The plausible region", "A threshold contour"
+OPTIMUM, CHANCE = "Improving my optimum", "Firming up the chance on Risk"
 SHORT_NUMBER = st.column_config.NumberColumn(format="%.5g")
 
 
@@ -49,13 +51,18 @@ def show_next_runs(emulator: Emulator) -> None:
 
 def _batch_controls(emulator: Emulator, output: str) -> dict[str, Any]:
     options: dict[str, Any] = {"count": st.number_input("Number of runs", 1, MAX_RUNS, 20, **kept("batch-size"))}
-    aims = [WHOLE, PLAUSIBLE, CONTOUR] if output in emulator.numbers else [WHOLE]
+    aims = [WHOLE, PLAUSIBLE, CONTOUR, OPTIMUM] if output in emulator.numbers else [WHOLE]
+    aims += [CHANCE] if emulator.limits else []
     aim = st.radio("Aim them at", aims, **kept_among("batch-aim", aims))
     if aim == PLAUSIBLE:
         options["observed"], options["of"] = observation_controls(emulator)
     elif aim == CONTOUR:
         options["output"] = output
         options["threshold"] = number_box("Threshold", f"batch-threshold-{output}", *output_span(emulator, output))
+    elif aim == OPTIMUM:
+        options |= goal_keywords(emulator)
+    elif aim == CHANCE:
+        options |= {"limits": emulator.limits, "uncertain": emulator.uncertain}
     elif len(emulator.outputs) > 1 and not st.toggle("For every output", True, **kept("every-output")):
         options["output"] = output
     options["ranges"] = where_to_search(emulator)

@@ -23,7 +23,7 @@ def summary_menu(curves: list[str], train: bool = True) -> None:
     # A new key closes it once one has been added.
     key = widget_key(f"summaries-{len(project.draft.recipe.outputs)}")
     with st.popover("Add a number", icon=":material/functions:", key=key), input_errors():
-        st.caption("Each is taken run by run, and becomes an output for Effects, Sensitivity and Search.")
+        st.caption("Each is taken run by run, and becomes an output for Effects, Sensitivity, Risk and Search.")
         curve = curves[0] if len(curves) == 1 else st.selectbox("Of the curve", curves, **kept("summarised"))
         for way, about in SUMMARIES.items():
             with st.container(horizontal=True, vertical_alignment="center"):

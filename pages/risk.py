@@ -1,0 +1,67 @@
+"""Risk: how likely is it?"""
+
+from typing import Any
+
+import streamlit as st
+
+from superlearner.charts.risk import chance_texts, doubts_reading
+from superlearner.explore.risk.inputs import uncertain_space
+from superlearner.explore.risk.outlook import Outlook
+from superlearner.ui import session
+from superlearner.ui.sections.formulas import formula_menu
+from superlearner.ui.sections.limits import chance_of, limit_on, show_limit
+from superlearner.ui.sections.search_controls import warn_if_poor
+from superlearner.ui.sections.summaries import summary_menu
+from superlearner.ui.sections.uncertain import uncertain_controls
+from superlearner.ui.session import kept
+from superlearner.ui.text import markdown_safe
+from superlearner.ui.widgets import column_titles, input_errors, page_header, require_emulator
+from superlearner.workspace import remembered
+
+MOST_OUTPUTS, NOTABLY_BEYOND = 6, 0.1
+
+page_header("Risk", "How likely is it?")
+emulator = require_emulator()
+view = session.tab().view
+offered = [*emulator.curve_outputs, *emulator.numbers]
+
+
+def show_together(outlook: Outlook) -> None:
+    limits = {name: limit_on(outlook, name) for name in outlook.names}
+    found = chance_of(outlook, limits)
+    if len(limits) > 1:
+        every, some = ("**{}** ({})".format(*chance_texts(each)) for each in (found, chance_of(outlook, limits, False)))
+        st.markdown(f"All of these at once: {every}. At least one of them: {some}.")
+    is_doubtful = max(found.beyond, found.failing) > NOTABLY_BEYOND
+    words = f"{markdown_safe(doubts_reading(found))} Intervals are 90%, and include the emulator's error."
+    (st.warning if is_doubtful else st.caption)(words)
+
+
+def choose(names: list[str]) -> None:
+    view.controls["risk-outputs"] = names
+    for name in [name for name in view.limits if name not in names]:
+        del view.limits[name]
+
+
+controls, results = st.columns([1, 3], gap="medium")
+with controls, st.container(height=560, gap="xsmall", key="uncertain"):
+    uncertain_controls(emulator)
+with results, input_errors():
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = [name for name in view.controls.get("risk-outputs", view.limits) if name in offered] or offered[:1]
+        look: dict[str, Any] = {
+            "format_func": column_titles(emulator),
+            "max_selections": max(MOST_OUTPUTS, len(chosen)),
+        }
+        st.multiselect("Outputs", offered, label_visibility="collapsed", **look, **kept("risk-shown", chosen, choose))
+        formula_menu(emulator)
+        summary_menu(emulator.curve_outputs)
+    space = uncertain_space(emulator.space.restrict(view.ranges), view.uncertain)
+    key = "outlook", repr([chosen, view.ranges, view.uncertain])
+    outlook = remembered(emulator, key, lambda: Outlook.of(emulator, chosen, space))
+    warn_if_poor(emulator, chosen)
+    together = st.container()
+    for name in chosen:
+        show_limit(outlook, name)
+    with together:
+        show_together(outlook)

@@ -1,0 +1,79 @@
+"""What the spread of new runs looks like, and where it comes from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from superlearner.emulator import Emulator, NewRuns, Ranges
+from superlearner.explore.risk.inputs import Uncertain
+from superlearner.explore.risk.outlook import Outlook, judged, outlook_for
+
+BINS = 24
+FAN_DRAWS, FAN_LEVELS, FAN_RUNS = 1024, (0.05, 0.25, 0.5, 0.75, 0.95), 8
+LEAST_HUMP, VALLEY = 0.03, 0.3  # a share of the runs; and of the density of the thinner hump
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Shares of an output's variance, which sum to one."""
+
+    inputs: pd.Series  # each alone, largest first
+    together: float  # what needs several inputs at once
+    chance: float  # the simulator's
+    emulator: float
+
+
+def spread(
+    emulator: Emulator,
+    output: str | None = None,
+    uncertain: Uncertain | None = None,
+    *,
+    ranges: Ranges | None = None,
+    seed: int = 0,
+) -> Spread:
+    """How much of the spread of new runs comes from each input, from chance and from the emulator. See `chance`."""
+    name = output or [*emulator.numbers, *emulator.curve_outputs][0]
+    return spread_in(outlook_for(emulator, {name: (0, None)}, uncertain, ranges, seed), name)
+
+
+def spread_in(outlook: Outlook, name: str) -> Spread:
+    trained, coded, values = judged(outlook.emulator, name), outlook.coded, outlook.values[name]
+    means = trained.predict(coded).reshape(len(coded), -1).max(axis=1)
+    by_inputs = float(means.var()) if np.ptp(coded, axis=0).any() else 0.0
+    alone = pd.Series([_explained(codes, means) for codes in coded.T], outlook.space.names)
+    alone *= min(1, by_inputs / (alone.sum() or 1))  # inputs that go together each get credit for the same part
+    by_chance = float(np.nanvar(values[:, 0] - means)) if trained.noisy or trained.chance_share else 0.0
+    by_emulator = float(np.nanmean((outlook.worlds[name] - values) ** 2))
+    total = by_inputs + by_chance + by_emulator or 1.0
+    shares = alone.sort_values(ascending=False) / total
+    return Spread(shares, max(0.0, by_inputs - alone.sum()) / total, by_chance / total, by_emulator / total)
+
+
+def fan_in(outlook: Outlook, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """A curve's quantiles at FAN_LEVELS, and a few of the runs behind them."""
+    trained = outlook.emulator.output(name)
+    count = min(FAN_DRAWS, 2_000_000 // trained.held_out.shape[1])
+    runs = NewRuns([trained], outlook.coded[:count]).at_random(2, outlook.seed)[name]
+    runs = runs.reshape(-1, runs.shape[-1])
+    return np.quantile(runs, FAN_LEVELS, axis=0), runs[: 2 * FAN_RUNS : 2]
+
+
+def humps(values: np.ndarray) -> list[np.ndarray]:
+    """The sorted values, in two parts if hardly any lie in some stretch between them."""
+    values, least = np.sort(values), int(LEAST_HUMP * len(values))
+    step = 1.0 * np.all(values % 1 == 0)
+    gaps = values[least // 2 :] - values[: -(least // 2)]
+    # Each end has a tail of its own, which is no valley.
+    cut = least + int(gaps[least:-least].argmax()) + least // 4
+    densest = max(np.min(side, initial=np.inf) for side in (gaps[: cut - least // 2], gaps[cut:]))
+    is_valley = max(densest, step) < VALLEY * gaps[least:-least].max() > 0.03 * np.ptp(values[least:-least])
+    return [values[:cut], values[cut:]] if is_valley else [values]
+
+
+def _explained(codes: np.ndarray, values: np.ndarray) -> float:
+    """The variance of the values' mean, given one input."""
+    bins = np.searchsorted(np.unique(np.quantile(codes, np.linspace(0, 1, BINS + 1))), codes)
+    if len(distinct := np.unique(codes)) <= 10 * BINS:
+        bins = np.searchsorted(distinct, codes)
+    return float(pd.Series(values).groupby(bins).transform("mean").var(ddof=0)) if len(distinct) > 1 else 0.0

@@ -1,0 +1,62 @@
+"""Settings at which a new run could change a decision. Each pool comes with the learned outputs that it is about."""
+
+import numpy as np
+
+from superlearner.emulator import Emulator, Ranges, sources_of
+from superlearner.errors import InputError
+from superlearner.explore.risk.inputs import Uncertain
+from superlearner.explore.risk.limits import Requirements, closed_ends, room
+from superlearner.explore.risk.outlook import RARE, judged, outlook_for
+from superlearner.explore.sampling import even_units
+from superlearner.explore.search.goal import Goal, reach
+
+POOL, EACH_RUN = 4096, 15
+NEARBY = (0.02, 0.06, 0.2)  # of each range, around the optimum
+
+
+def where_an_optimum_may_lie(
+    emulator: Emulator, goal: Goal, ranges: Ranges | None, count: int, seed: int
+) -> tuple[np.ndarray, list[str]]:
+    """The optimum, and then the settings that need the least error in the emulator to beat it within the limits."""
+    space, (aim,) = emulator.space.restrict(ranges), goal.aims
+    best, unit = space.encode(reach(emulator, goal, ranges, 1, seed)), even_units(POOL, len(space), seed)
+    nearby = [(space.to_unit(best) + width * (2 * unit[: POOL // 4] - 1)).clip(0, 1) for width in NEARBY]
+    pool = np.vstack([best, space.from_unit(np.vstack([unit, *nearby]))])
+
+    def estimate(name: str) -> tuple[np.ndarray, np.ndarray]:
+        if name in space.names:
+            each = emulator.space[name]
+            return pool[:, space.index(name)], np.full(len(pool), 0.01 * (each.high - each.low) or 1)
+        trained = emulator.number(name)
+        predicted = trained.predict(pool)
+        return predicted, trained.error_sd(pool, "mean", predicted) + 1e-3 * predicted.std() + 1e-300
+
+    values, error = estimate(aim.name)
+    needed = (aim.cost(values) - aim.cost(values[0])) / error
+    for name, bounds in goal.require.items():
+        values, error = estimate(name)
+        for side, end in closed_ends(emulator, name, bounds):
+            needed = np.maximum(needed, side * (end - values) / error)
+    order = 1 + np.argsort(needed[1:], kind="stable")[: max(np.count_nonzero(needed < 1), EACH_RUN * count)]
+    return pool[np.r_[0, order]], _learned(emulator, [aim.name, *goal.require])
+
+
+def where_a_chance_is_decided(
+    emulator: Emulator, limits: Requirements, uncertain: Uncertain | None, ranges: Ranges | None, count: int, seed: int
+) -> tuple[np.ndarray, list[str]]:
+    """The likely settings whose runs the emulator's error most often moves across a limit."""
+    draws = outlook_for(emulator, limits, uncertain, ranges, seed)
+    inside = np.mean(room(emulator, limits, draws.values) >= 0)
+    if min(inside, 1 - inside) < RARE:
+        draws = draws.steered(limits, 1 if inside < 0.5 else -1)
+    rooms = room(emulator, limits, draws.worlds).clip(-1e6, 1e6)
+    gap = np.abs(rooms.mean(axis=1)) / (rooms.std(axis=1) + 1e-12)
+    stake = np.log(draws.weights) - gap**2 / 2
+    kept = max(np.count_nonzero(stake > np.sort(stake)[-count:].min() - 1), EACH_RUN * count)
+    return draws.coded[np.argsort(-stake, kind="stable")[:kept]], _learned(emulator, list(limits))
+
+
+def _learned(emulator: Emulator, names: list[str]) -> list[str]:
+    if not (sources := sources_of([judged(emulator, name) for name in names if name not in emulator.inputs])):
+        raise InputError("This depends on the inputs alone, so no run can tell more about it. Add an output.")
+    return [each for source in sources for each in source.by_label or [source.name]]

@@ -1,0 +1,91 @@
+"""The Risk page's charts: how each output is distributed, with a limit to drag."""
+
+import numpy as np
+import streamlit as st
+
+from superlearner.charts import risk as charts
+from superlearner.charts.risk import Bounds
+from superlearner.emulator import YesNo
+from superlearner.errors import InputError
+from superlearner.explore.risk.outlook import Chance, Outlook
+from superlearner.explore.risk.spread import fan_in, spread_in
+from superlearner.tables import typed_number
+from superlearner.ui import session
+from superlearner.ui.live.component import Event, Frame, slider
+from superlearner.ui.session import kept
+from superlearner.ui.text import markdown_safe
+from superlearner.ui.widgets import show_chart
+from superlearner.workspace import remembered
+
+SIDES = ["At least", "At most"]
+
+
+def limit_on(outlook: Outlook, name: str) -> Bounds:
+    """The one that was set. At first it is a round number that about one run in eight passes."""
+    limits = session.tab().view.limits
+    if name not in limits:
+        values = outlook.values[name]
+        is_yes_no = isinstance(outlook.emulator.output(name).kind, YesNo)
+        digits = 1 - int(np.floor(np.log10(np.nanstd(values) or 1) + 0.5))
+        limits[name] = [0.5 if is_yes_no else round(float(np.nanquantile(values, 0.875)), digits), None]
+        session.tab().save()
+    return limits[name][0], limits[name][1]
+
+
+def chance_of(outlook: Outlook, limits: dict[str, Bounds], every: bool = True) -> Chance:
+    return remembered(outlook, (repr(limits), every), lambda: outlook.chance(limits, every=every))
+
+
+def show_limit(outlook: Outlook, name: str) -> None:
+    emulator, values, bounds = outlook.emulator, outlook.values[name][:, 0], limit_on(outlook, name)
+    side, is_yes_no = int(bounds[0] is None), isinstance(emulator.output(name).kind, YesNo)
+    ends = [end for end in bounds if end is not None]
+    span = charts.limit_span(emulator, name, values, [] if is_yes_no else ends)
+    fan = remembered(outlook, ("fan", name), lambda: fan_in(outlook, name)) if name in emulator.curve_outputs else None
+    spread = remembered(outlook, ("spread", name), lambda: spread_in(outlook, name))
+    shape = "" if is_yes_no else f"{'Peaks: ' * bool(fan)}{charts.distribution_reading(values)} "
+    note = shape + charts.spread_reading(spread, emulator.title)
+
+    def moved(end: float) -> Bounds:
+        return (bounds[0], end) if side else (end, bounds[1])
+
+    def frame_at(limit: Bounds, found: Chance) -> Frame:
+        value, interval = charts.chance_texts(found)
+        readout = {"label": charts.limit_text(emulator, name, limit), "value": value, "interval": interval}
+        if fan:
+            return Frame(charts.fan_figure(emulator.curve(name)[1], *fan, span, limit), note, False, [readout])
+        return Frame(charts.histogram_figure(values, span, limit), note, False, [readout])
+
+    def follow(moves: dict[int, float]) -> Frame:
+        return frame_at(moved(moves[0]), outlook.chance({name: moved(moves[0])}, steer=False))
+
+    def let_go(event: Event) -> None:
+        tab, end = session.tab(), event["moves"]["0"]
+        if tab.project:
+            tab.project.catch_up()
+        try:
+            tab.view.limits[name] = list(moved(typed_number(end) if isinstance(end, str) else end))
+        except InputError as error:
+            tab.notice = str(error)
+        tab.save()
+
+    def turn(chosen: str) -> None:
+        session.tab().view.limits[name] = [ends[0], None] if chosen == SIDES[0] else [None, ends[0]]
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{markdown_safe(emulator.title(name))}**", width="content")
+        words = dict(zip(SIDES, ["Yes", "No"] if is_yes_no else SIDES, strict=True))
+        tie = kept(f"limit-side-{name}", SIDES[side], turn)
+        st.segmented_control("Side", SIDES, format_func=words.get, required=True, label_visibility="collapsed", **tie)
+    frame = frame_at(bounds, chance_of(outlook, {name: bounds}))
+    show_chart(
+        frame.figure,
+        lambda: charts.quantiles_table(values, name),
+        f"risk-{outlook.names.index(name) + 1}",
+        note,
+        emulator.title(name),
+        readouts=frame.readouts,
+        on_event=let_go,
+        follow=follow,
+        sliders=[] if is_yes_no else [slider(span, ends[0], "Limit")],
+    )

@@ -1,0 +1,103 @@
+"""How each input is distributed. The Risk page sets it, and Sensitivity and Search can use it."""
+
+from typing import Any
+
+import streamlit as st
+
+from superlearner.emulator import Emulator, Input
+from superlearner.explore.risk.inputs import uncertain_space
+from superlearner.explore.what_if import complete_setting
+from superlearner.ui import session, upload
+from superlearner.ui.sections.ranges import SHOWN_FIRST
+from superlearner.ui.session import kept, widget_key
+from superlearner.ui.text import markdown_safe
+from superlearner.ui.widgets import input_errors
+from superlearner.wording import counted, joined
+from superlearner.workspace import SITE
+
+RANGE, FIXED, ABOUT, SKEWED, ROWS = "Anywhere in a range", "Fixed", "About, give or take", "Skewed", "Rows from a file"
+MOST_ROWS = 4000
+BOXES = {
+    "about": ("About", None),
+    "sd": ("Give or take", "One standard deviation: two draws in three lie this near."),
+    "median": ("Middle value", None),
+    "factor": ("Within a factor of", "95% of draws lie between the middle value divided and multiplied by this."),
+}
+
+
+def uncertain_controls(emulator: Emulator) -> None:
+    view = session.tab().view
+    names = [name for name in emulator.by_importance() if not emulator.space[name].fixed]
+    space, typical = emulator.space.restrict(view.ranges), complete_setting(emulator, view.setting, view.ranges)
+    for name in names[:SHOWN_FIRST]:
+        _control(emulator, space[name], typical[name])
+    if rest := names[SHOWN_FIRST:]:
+        more = st.expander(f"{len(rest)} more", key=widget_key("more-uncertain"), on_change="rerun")
+        with more:
+            for name in rest if more.open else ():
+                _control(emulator, space[name], typical[name])
+    if not SITE.view_only:
+        with st.expander(ROWS), input_errors():
+            _rows_from_a_file(emulator)
+
+
+def _control(emulator: Emulator, each: Input, typical: Any) -> None:
+    uncertain, name = session.tab().view.uncertain, each.name
+    given, label = uncertain.get(name), markdown_safe(emulator.title(name))
+
+    def store(value: Any) -> None:
+        uncertain = session.tab().view.uncertain
+        uncertain.pop(name, None)
+        if value is not None:
+            uncertain[name] = value
+
+    if each.levels and not isinstance(given, dict):
+        chosen = [each.levels[code] for code in each.restrict(given).allowed] if given is not None else []
+        tie = kept(f"risk-levels-{name}", chosen, lambda levels: store(levels or None))
+        st.multiselect(label, each.levels, placeholder="Any, equally often", **tie)
+        return
+    starts: dict[str, Any] = {RANGE: None}
+    if not each.levels:
+        width = min(each.high - each.low, 3 * typical) if each.log else each.high - each.low
+        starts |= {FIXED: typical, ABOUT: {"about": typical, "sd": float(f"{width / 10:.1g}")}}
+        starts |= {SKEWED: {"median": typical, "factor": 1.5}} if typical > 0 else {}
+    way = _way_of(given)
+    st.selectbox(label, list(starts | {way: None}), **kept(f"risk-way-{name}", way, lambda way: store(starts[way])))
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        if way == FIXED:
+            _box(each, "Value", given, store)
+        elif way == RANGE:
+            low, high = given or (each.rounded().low, each.rounded().high)
+            _box(each, "From", low, lambda value: store([value, high]))
+            _box(each, "To", high, lambda value: store([low, value]))
+        elif way != ROWS:
+            for key, value in given.items():
+                _box(each, BOXES[key][0], value, lambda new, key=key: store(given | {key: new}), BOXES[key][1])
+
+
+def _way_of(given: Any) -> str:
+    if isinstance(given, dict):
+        return ABOUT if "about" in given else SKEWED if "median" in given else ROWS
+    return RANGE if given is None or isinstance(given, list | tuple) else FIXED
+
+
+def _box(each: Input, label: str, value: Any, store: Any, meaning: str | None = None) -> None:
+    tie = kept(f"risk-{label}-{each.name}", None if value is None else float(value), store)
+    st.number_input(label, format="%.7g", help=meaning, **tie)
+
+
+def _rows_from_a_file(emulator: Emulator) -> None:
+    st.caption("Each row is one draw, so the inputs in it keep their correlations.")
+    if (table := upload.second_table("A column for each uncertain input", "uncertain-rows")) is None:
+        return
+    rows = table.frame if len(table.frame) <= MOST_ROWS else table.frame.sample(MOST_ROWS, random_state=0)
+    uncertain_space(emulator.space, rows)  # so that a fault is told before anything is replaced
+    tab, names = session.tab(), [name for name in emulator.inputs if name in rows]
+    for name in [name for name, given in tab.view.uncertain.items() if _way_of(given) == ROWS]:
+        del tab.view.uncertain[name]
+    for each in (emulator.space[name] for name in names):
+        tab.view.uncertain[each.name] = {"rows": each.decode(each.encode(rows[each.name])).tolist()}
+    tab.notice = f"{joined(map(emulator.title, names))} will be drawn from {counted(len(rows), 'row')} of that file."
+    upload.forget("uncertain-rows")
+    tab.save()
+    st.rerun()

@@ -1,0 +1,84 @@
+"""The distribution of a run, against the random simulators that made the tables."""
+
+import io
+
+import numpy as np
+import pytest
+import true_chances as true
+import true_curves
+from scipy.optimize import approx_fprime
+from scipy.stats import norm
+
+import superlearner as sl
+from superlearner.candidates.fitters.mixtures import loss_and_slope
+from superlearner.charts.risk import calibration_chart, distribution_reading
+from superlearner.emulator import to_archive
+from superlearner.predictors.mixture import LEAST_SD, SCORES, Mixture
+
+QUICK = {"preset": "quick", "n_jobs": 1}
+NEW = true.settings(60, 9)
+
+
+@pytest.mark.parametrize(
+    ("simulator", "settings", "replicates", "most"),
+    [(true.two_states, 800, 1, 0.16), (true.counts, 150, 5, 0.1), (true.held_at_zero, 800, 1, 0.1)],
+)
+def test_draws_follow_the_simulator_and_agree_with_the_intervals(simulator, settings, replicates, most):
+    trained = sl.train(true.runs(simulator, true.settings(settings), replicates), "y", true.INPUTS, **QUICK)
+    emulator = sl.load(io.BytesIO(to_archive(trained).to_bytes()))
+    draws, truth = emulator.sample(NEW, draws=2000), true.runs(simulator, NEW, 2000, 5)["y"].to_numpy().reshape(60, -1)
+    assert np.array_equal(draws, trained.sample(NEW, draws=2000))
+    assert true.distance(draws, truth) < most
+    lower, upper = (each.to_numpy() for each in emulator.interval(NEW))
+    assert 0.86 < np.mean((lower <= truth) & (truth <= upper)) < 0.97
+    assert np.mean(draws < lower) < 0.06 and np.mean(draws <= upper) > 0.94 and np.mean(draws < upper) < 0.96
+    assert (draws.min() == 0) == (truth.min() == 0) and np.all(draws % 1 == 0) == np.all(truth % 1 == 0)
+    assert calibration_chart(emulator.output().distribution).reading.startswith("Calibrated")
+
+
+def test_a_simulator_with_no_noise_learns_no_distribution():
+    emulator = sl.train(true.beams(80), "stress", ["width", "height", "load"], **QUICK)
+    new = true.beams(20, 1)
+    assert emulator.output().distribution is None
+    assert np.median(emulator.sample(new), axis=1) == pytest.approx(new["stress"], rel=0.03)
+
+
+def test_drawn_curves_keep_the_runs_correlation_along_the_axis():
+    design, rng = true_curves.settings(true_curves.bump, 40), np.random.default_rng(0)
+    table = true_curves.wide(true_curves.bump, design.loc[design.index.repeat(5)].reset_index(drop=True))
+    points = table.filter(like="y_").columns
+    table[points] += rng.normal(0, 2, (200, 1)) + rng.normal(0, 1, (200, 60))
+    draws = sl.train(table, "y", **QUICK).sample(design[:5], draws=500)
+    assert draws.shape == (5, 500, 60)
+    assert np.mean([np.corrcoef(each[:, 2], each[:, 57])[0, 1] for each in draws]) == pytest.approx(0.8, abs=0.15)
+    assert draws.std(axis=1).mean() == pytest.approx(5**0.5, rel=0.3)
+
+
+def test_a_mixtures_quantiles_and_slope():
+    rng = np.random.default_rng(0)
+    outer = np.zeros((4, 6))
+    outer[-1] = [0, 1, -2, 1, -1, 0]
+    found = Mixture(np.zeros((2, 2)), outer).quantiles(np.zeros((1, 1)))[0]
+    below = (norm.cdf(found, -2, np.exp(-1) + LEAST_SD) + np.e * norm.cdf(found, 1, 1 + LEAST_SD)) / (1 + np.e)
+    assert below == pytest.approx(norm.cdf(SCORES), abs=0.012)
+
+    data = np.c_[rng.normal(size=(30, 2)), np.ones(30)], rng.normal(size=30), rng.integers(-1, 2, 30)
+
+    def at(weights):
+        return loss_and_slope(Mixture(weights[:24].reshape(3, 8), weights[24:].reshape(11, 6)), *data, 2.0)
+
+    weights = rng.normal(0, 0.3, 90)
+    assert at(weights)[1] == pytest.approx(approx_fprime(weights, lambda each: at(each)[0]), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("draw", "words"),
+    [
+        (lambda rng: np.r_[rng.poisson(3, 2700), rng.normal(700, 30, 7300).round()], "27% die out, near 3; the rest"),
+        (lambda rng: rng.normal(1, 2, 10_000).clip(0), "31% are 0; the rest"),
+        (lambda rng: rng.lognormal(0, 1, 10_000), "Runs lie near"),
+        (lambda rng: rng.poisson(6, 10_000), "Runs lie near 6"),
+    ],
+)
+def test_a_distribution_is_read(draw, words):
+    assert distribution_reading(draw(np.random.default_rng(0))).startswith(words)
