@@ -26,6 +26,7 @@ PROTOCOL = {
     "FINISHED": ForwardMsg.SCRIPT_FINISHED_FIELD_NUMBER,
     "CUT_SHORT": ForwardMsg.FINISHED_EARLY_FOR_RERUN,
 }
+AUDIT = (ROOT / "tests" / "browser" / "audit.js").read_text("utf-8")
 WATCH = f"({(ROOT / 'tests' / 'browser' / 'settled.js').read_text('utf-8')})({json.dumps(PROTOCOL)})"
 
 
@@ -193,3 +194,17 @@ def download(page, button):
     with page.expect_download() as waiting:
         button.click()
     return waiting.value.path()
+
+
+def audit(page, name, count=1):
+    charts(page, count)
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/{name}.png")
+    assert page.evaluate(AUDIT) == []
+
+
+def type_setting(page, name, value):
+    with rerun(page):
+        box = page.get_by_label(f"{name}, exact value").first
+        box.fill(value)
+        box.press("Enter")

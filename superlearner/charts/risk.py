@@ -16,7 +16,7 @@ from superlearner.explore.risk.outlook import Chance, Outlook, judged
 from superlearner.explore.risk.spread import Spread, fan_in, humps, spread_in
 from superlearner.wording import between, estimate_text, joined, number, percent
 
-BINS, HEIGHT = 50, 180
+BINS, HEIGHT = 50, 220
 WITHIN, REST = PALETTE[1], PALETTE[0]
 NOTABLE = 0.02
 Bounds = tuple[float | None, float | None]
@@ -48,7 +48,8 @@ def limit_span(emulator: Emulator, name: str, values: np.ndarray, ends: list[flo
     """Where a limit can be dragged to: over nearly all the draws, a little further, and to where it is now."""
     trained, values = judged(emulator, name), values[np.isfinite(values)]
     log = bool(trained.kind.log and min([values.min(), *ends]) > 0)
-    low, high = padded(*np.quantile(values, [0.001, 0.999]), share=0.08, log=log)
+    low, high = np.quantile(values, [0.001, 0.999])
+    low, high = padded(low, high, 0.08, log)
     low = max(low, 0) if values.min() >= 0 else low
     kind = "whole" if np.all(values % 1 == 0) and all(end % 1 == 0 for end in ends) and high - low > 3 else "number"
     low, high = (np.floor(low), np.ceil(high)) if kind == "whole" and not log else (low, high)
@@ -67,13 +68,15 @@ def histogram_figure(values: np.ndarray, span: Input, bounds: Bounds | None = No
     traces = [{"x": x, "y": y, "fillcolor": translucent(REST, 0.55), "name": "All runs"} | filled]
     if bounds:
         half = 0.5 * (span.kind == "whole")
-        low, high = (None if end is None else end + side * half for side, end in zip((-1, 1), bounds, strict=True))
+        low, high = (
+            side * np.inf if end is None else end + side * half for side, end in zip((-1, 1), bounds, strict=True)
+        )
         traces.append({"x": x.clip(low, high), "y": y, "fillcolor": WITHIN, "name": "Within the limit"} | filled)
-        for end in (end for end in (low, high) if end is not None):
+        for end in filter(np.isfinite, (low, high)):
             traces.append(line(np.array([end, end]), np.array([0, 1.1 * shares.max()]), "Limit", WITHIN, 2))
-    ends = np.log10([span.low, span.high]) if span.log else (span.low, span.high)
+    left, right = np.log10([span.low, span.high]) if span.log else (span.low, span.high)
     across = scale_over((span.low, span.high), span.log) | {"fixedrange": True, "zeroline": False, "automargin": False}
-    across["range"] = padded(*ends, share=COLUMN_INSET / (1 - 2 * COLUMN_INSET))
+    across["range"] = padded(left, right, COLUMN_INSET / (1 - 2 * COLUMN_INSET))
     up = {"tickformat": ".0%", "range": [0, 1.1 * shares.max()], "fixedrange": True, "nticks": 4, "automargin": False}
     return new_figure(height=HEIGHT, margin=MARGIN, showlegend=False, xaxis=across, yaxis=up).add_traces(traces)
 
@@ -101,9 +104,8 @@ def risk_chart(outlook: Outlook, name: str, bounds: Bounds) -> Chart:
     else:
         figure = histogram_figure(values, span, bounds)
     found = "{} ({})".format(*chance_texts(outlook.chance({name: bounds})))
-    reading = (
-        f"{limit_text(emulator, name, bounds)}: {found}. {spread_reading(spread_in(outlook, name), emulator.title)}"
-    )
+    sources = spread_reading(spread_in(outlook, name), emulator.title)
+    reading = f"{limit_text(emulator, name, bounds)}: {found}. {sources}"
     return Chart(figure, quantiles_table(values, name), "risk", reading)
 
 
@@ -122,8 +124,8 @@ def distribution_reading(values: np.ndarray) -> str:
     if len(parts := humps(values)) == 2:
         low, high = parts
         dies = low.min() >= 0 and np.median(low) < 0.1 * np.median(high) and np.all(values % 1 == 0)
-        fate = "die out, near" if dies else "stay near"
-        return f"{percent(len(low) / len(values))} {fate} {number(np.median(low), 2)}; the rest lie near {near(high)}."
+        fate = "die out" if dies else f"stay near {number(np.median(low), 2)}"
+        return f"{percent(len(low) / len(values))} {fate}; the rest lie near {near(high)}."
     for end in (values.min(), values.max()):
         if 0.15 < (share := float(np.mean(values == end))) < 1:
             return f"{percent(share)} are {number(end)}; the rest lie near {near(values[values != end])}."

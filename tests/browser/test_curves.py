@@ -1,29 +1,12 @@
 """Curves and labels, from the upload to what is drawn."""
 
-import os
-
 import numpy as np
 import pytest
 import true_curves as true
-from dashboard import ROOT, charts, choose, go, open_tab, press, rerun, settle, train, upload
+from dashboard import audit, choose, go, open_tab, press, settle, train, type_setting, upload
 from playwright.sync_api import expect
 
-AUDIT = (ROOT / "tests" / "browser" / "audit.js").read_text("utf-8")
 DRAWN = "(plot, name) => Array.from(plot._fullData.find(trace => trace.name === name).y)"
-
-
-def audit(page, name, count=1):
-    charts(page, count)
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/curves {name}.png")
-    assert page.evaluate(AUDIT) == []
-
-
-def type_setting(page, name, value):
-    with rerun(page):
-        box = page.get_by_label(f"{name}, exact value").first
-        box.fill(value)
-        box.press("Enter")
 
 
 def test_a_long_table_is_emulated_as_curves_on_every_page(start, page, tmp_path):

@@ -1,17 +1,15 @@
 """Every chart of every page and of the report, as it is drawn, on tables that are hard to draw."""
 
 import os
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from dashboard import charts, choose, download, go, open_tab, press, settle, type_number
+from dashboard import AUDIT, charts, choose, download, go, open_tab, press, settle, type_number
 from generated_tables import grid
 
 from superlearner import train
 
-AUDIT = (Path(__file__).parent / "audit.js").read_text("utf-8")
 SPOIL = """plot => Plotly.react(plot, [{ x: [1, 2], y: [1, 2], mode: "none" }], {
   width: plot.clientWidth, height: 300, xaxis: { range: [5, 6] },
   annotations: [[5.5, "NaN"], [5.5, "Again"], [6, "Wide ".repeat(60)]].map(([x, text]) => ({ x, y: 1, text })),

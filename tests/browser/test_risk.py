@@ -5,9 +5,21 @@ import re
 import numpy as np
 import pytest
 import true_chances as true
-from dashboard import charts, choose, go, open_tab, press, rerun, settle, train, type_number, upload
+from dashboard import (
+    audit,
+    charts,
+    choose,
+    go,
+    open_tab,
+    press,
+    rerun,
+    settle,
+    train,
+    type_number,
+    type_setting,
+    upload,
+)
 from playwright.sync_api import expect
-from test_curves import audit, type_setting
 
 
 def said(page, position=0):
@@ -33,7 +45,7 @@ def test_the_chance_of_a_random_outbreak(start, page, tmp_path):
     go(page, "Scores")
     expect(page.get_by_text("The middle 90% held")).to_be_visible()
     go(page, "What if")
-    for name, value in (("Low", "0.3"), ("High", "0.8")):
+    for name, value in (("High", "0.8"), ("Low", "0.3")):
         type_setting(page, "a", value)
         page.get_by_placeholder("Name a scenario").fill(name)
         press(page, "Pin")
@@ -59,7 +71,7 @@ def test_the_chance_of_a_random_outbreak(start, page, tmp_path):
         page.mouse.move(box["x"] + 0.6 * box["width"], box["y"] + 50)
         page.mouse.down()
         page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + 50, steps=4)
-        expect(page.locator(".readouts span")).to_contain_text(re.compile(r"at least [23]\d\d$"))
+        expect(page.locator(".readouts span")).to_contain_text(re.compile(r"at least [2-4]\d\d$"))
         page.mouse.up()
     dragged = said(page)
     assert dragged > before + 0.1

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 FEWEST_ROWS, FEWEST_GROUPS, MOST_ROWS, MOST_FEATURES = 60, 12, 5000, 16
 FOLDS = 4
+SHOULDER, TAIL = 1.0, 1.6  # a normal score; and how much faster than a normal's a tail may go on from there
 SLIGHT_WEIGHT = 0.08
 SCORED = np.searchsorted(SCORES, ndtri(np.arange(0.03, 1, 0.06)))
 
@@ -94,7 +95,19 @@ class Distribution:
             found[rows] = sum(
                 each.weight * self.of_member(each, features[rows], centres[rows]) for each in self.members
             )
-        return stretched(found, self.stretch)
+        return self._reined_in(stretched(found, self.stretch))
+
+    def _reined_in(self, quantiles: np.ndarray) -> np.ndarray:
+        """A tail so thick that some run would have shown it may pass all the runs only as its shoulder suggests."""
+        middle, shown = len(SCORES) // 2, np.abs(SCORES) <= ndtri(1 - 1 / len(self.rows))
+        centre, shoulders = quantiles[:, [middle]], quantiles[:, SCORES.searchsorted([-SHOULDER, SHOULDER])]
+        reach = np.abs(shoulders - centre)[:, (SCORES > 0) * 1] * TAIL * np.abs(SCORES) / SHOULDER
+        excess = quantiles - quantiles.clip(
+            np.minimum(self.span[0], centre - reach), np.maximum(self.span[1], centre + reach)
+        )
+        # Further out, where no run could tell, it goes on as it was fitted.
+        ends = np.flatnonzero(shown)[[0, -1]]
+        return np.sort(quantiles - np.where(shown, excess, excess[:, ends[(SCORES > 0) * 1]]))
 
     def of_member(self, member: Member, features: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """A faint, wide hump on a log scale would otherwise put a tail anywhere."""

@@ -101,4 +101,4 @@ def _drawn(each: Input, draw: Draw, rows: int = 0) -> Drawn:
     if not np.isfinite(codes).all():
         raise InputError(f"The distribution of {quoted(each.name)} gives no numbers. Check its parameters.")
     spanned = each.spanning(float(codes.min()), float(codes.max()))
-    return Drawn(**vars(spanned) | {"log": False}, draw=draw, rows=rows)
+    return Drawn(**vars(spanned), draw=draw, rows=rows)

@@ -139,8 +139,8 @@ def chance(
     """The chance that a new run lies within all the `limits`: a (low, high) pair by output, with None for an open end.
 
     A curve's limits are on its peak. `uncertain` gives an input a value, a (low, high) pair, a list of labels or a
-    dict of their weights, or a frozen SciPy distribution; or it is a table, whose rows are drawn whole. Other inputs are
-    spread evenly over `ranges`. Both default to those that are saved with the emulator.
+    dict of their weights, or a frozen SciPy distribution; or it is a table, whose rows are drawn whole. Other inputs
+    are spread evenly over `ranges`. Both default to those that are saved with the emulator.
     """
     if not 0 < level < 1:
         raise InputError(f"level is {level}. It must lie between 0 and 1, such as 0.9.")

@@ -44,7 +44,8 @@ def spread_in(outlook: Outlook, name: str) -> Spread:
     alone = pd.Series([_explained(codes, means) for codes in coded.T], outlook.space.names)
     alone *= min(1, by_inputs / (alone.sum() or 1))  # inputs that go together each get credit for the same part
     by_chance = float(np.nanvar(values[:, 0] - means)) if trained.noisy or trained.chance_share else 0.0
-    by_emulator = float(np.nanmean((outlook.worlds[name] - values) ** 2))
+    errors = outlook.worlds[name] - values if trained.bands else trained.error_sd(coded[:FAN_DRAWS], "mean")
+    by_emulator = float(np.mean(errors**2))
     total = by_inputs + by_chance + by_emulator or 1.0
     shares = alone.sort_values(ascending=False) / total
     return Spread(shares, max(0.0, by_inputs - alone.sum()) / total, by_chance / total, by_emulator / total)
@@ -61,11 +62,12 @@ def fan_in(outlook: Outlook, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def humps(values: np.ndarray) -> list[np.ndarray]:
     """The sorted values, in two parts if hardly any lie in some stretch between them."""
-    values, least = np.sort(values), int(LEAST_HUMP * len(values))
+    values, least = np.sort(values).astype(float), int(LEAST_HUMP * len(values))
     step = 1.0 * np.all(values % 1 == 0)
     gaps = values[least // 2 :] - values[: -(least // 2)]
     # Each end has a tail of its own, which is no valley.
-    cut = least + int(gaps[least:-least].argmax()) + least // 4
+    start = least + int(gaps[least:-least].argmax())
+    cut = start + 1 + int(np.diff(values[start : start + least // 2 + 1]).argmax())
     densest = max(np.min(side, initial=np.inf) for side in (gaps[: cut - least // 2], gaps[cut:]))
     is_valley = max(densest, step) < VALLEY * gaps[least:-least].max() > 0.03 * np.ptp(values[least:-least])
     return [values[:cut], values[cut:]] if is_valley else [values]

@@ -11,6 +11,7 @@ from superlearner.explore.sampling import even_units
 from superlearner.explore.search.goal import Goal, reach
 
 POOL, EACH_RUN = 4096, 15
+LEAST_ERROR = 0.02  # of an output's spread, or an exact emulator would send the runs to where nothing is likely
 NEARBY = (0.02, 0.06, 0.2)  # of each range, around the optimum
 
 
@@ -50,7 +51,7 @@ def where_a_chance_is_decided(
     if min(inside, 1 - inside) < RARE:
         draws = draws.steered(limits, 1 if inside < 0.5 else -1)
     rooms = room(emulator, limits, draws.worlds).clip(-1e6, 1e6)
-    gap = np.abs(rooms.mean(axis=1)) / (rooms.std(axis=1) + 1e-12)
+    gap = np.abs(rooms.mean(axis=1)) / (rooms.std(axis=1) + LEAST_ERROR)
     stake = np.log(draws.weights) - gap**2 / 2
     kept = max(np.count_nonzero(stake > np.sort(stake)[-count:].min() - 1), EACH_RUN * count)
     return draws.coded[np.argsort(-stake, kind="stable")[:kept]], _learned(emulator, list(limits))

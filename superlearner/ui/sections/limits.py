@@ -74,9 +74,9 @@ def show_limit(outlook: Outlook, name: str) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{markdown_safe(emulator.title(name))}**", width="content")
-        words = dict(zip(SIDES, ["Yes", "No"] if is_yes_no else SIDES, strict=True))
+        words = dict(zip(SIDES, ["Yes", "No"] if is_yes_no else SIDES, strict=True)).__getitem__
         tie = kept(f"limit-side-{name}", SIDES[side], turn)
-        st.segmented_control("Side", SIDES, format_func=words.get, required=True, label_visibility="collapsed", **tie)
+        st.segmented_control("Side", SIDES, format_func=words, required=True, label_visibility="collapsed", **tie)
     frame = frame_at(bounds, chance_of(outlook, {name: bounds}))
     show_chart(
         frame.figure,

@@ -70,7 +70,7 @@ def _control(emulator: Emulator, each: Input, typical: Any) -> None:
             low, high = given or (each.rounded().low, each.rounded().high)
             _box(each, "From", low, lambda value: store([value, high]))
             _box(each, "To", high, lambda value: store([low, value]))
-        elif way != ROWS:
+        elif isinstance(given, dict) and way != ROWS:
             for key, value in given.items():
                 _box(each, BOXES[key][0], value, lambda new, key=key: store(given | {key: new}), BOXES[key][1])
 

@@ -74,7 +74,10 @@ def test_a_mixtures_quantiles_and_slope():
 @pytest.mark.parametrize(
     ("draw", "words"),
     [
-        (lambda rng: np.r_[rng.poisson(3, 2700), rng.normal(700, 30, 7300).round()], "27% die out, near 3; the rest"),
+        (
+            lambda rng: np.r_[rng.poisson(3, 2700), rng.normal(700, 30, 7300).round()],
+            "27% die out; the rest lie near 700",
+        ),
         (lambda rng: rng.normal(1, 2, 10_000).clip(0), "31% are 0; the rest"),
         (lambda rng: rng.lognormal(0, 1, 10_000), "Runs lie near"),
         (lambda rng: rng.poisson(6, 10_000), "Runs lie near 6"),
