@@ -23,14 +23,16 @@ def main(scheme: str = "light", folder: str | Path = HERE / "pictures") -> None:
             page.mouse.move(900, 20)
             page.wait_for_timeout(2500)
             page.screenshot(path=Path(folder) / f"{title.lower().replace(' ', '-')}.png")
-        page = dashboard.new_page(dashboard.launch(playwright), color_scheme=scheme)
-        page.goto(server.url)
-        dashboard.upload(page, HERE.parent / "data" / "outbreak.csv")
-        dashboard.go(page, "Train")
-        dashboard.train(page)
-        dashboard.go(page, "What if")
-        page.wait_for_timeout(2500)
-        page.screenshot(path=Path(folder) / "curves.png")
+        dashboard.go(page, "Data")
+        dashboard.press(page, "Open another")
+        dashboard.press(page, "Or one with curves")
+        expect(page.get_by_text("outbreak").first).to_be_visible()
+        for title, name in (("What if", "curves"), ("Risk", "risk")):
+            dashboard.go(page, title)
+            dashboard.charts(page)
+            page.mouse.move(900, 20)
+            page.wait_for_timeout(2500)
+            page.screenshot(path=Path(folder) / f"{name}.png")
 
 
 if __name__ == "__main__":

@@ -43,6 +43,7 @@ class Shape:
 SHAPES = (
     Shape("One hump", "plain", 1, 5.0, around=True),
     Shape("Two humps", "plain", 2, 5.0, around=False),
+    Shape("Two humps, from the inputs alone", "plain", 2, 2.0, around=False, guided=False),
     Shape("Two humps around the mean", "plain", 2, 12.0, around=True),
     Shape("Two humps of roots", "root", 2, 12.0, around=True),
     Shape("Three humps of roots", "root", 3, 5.0, around=True),

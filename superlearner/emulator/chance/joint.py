@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 WAVES = 96
 EVERYWHERE = 0.35  # the share of the error's variance that is the same at all settings
-LENGTH, NOISY_LENGTH = 1.5, 0.4  # spacings of the runs; and ranges, since a noisy output is fitted smoothly
+LENGTH, NOISY_LENGTH = 1.5, 0.22  # spacings of the runs; and ranges, since a noisy output is fitted smoothly
 
 
 def sampler_of(trained: "TrainedOutput", coded: np.ndarray) -> Sampler:

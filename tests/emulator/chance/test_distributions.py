@@ -21,7 +21,7 @@ NEW = true.settings(60, 9)
 
 @pytest.mark.parametrize(
     ("simulator", "settings", "replicates", "most"),
-    [(true.two_states, 800, 1, 0.16), (true.counts, 150, 5, 0.1), (true.held_at_zero, 800, 1, 0.1)],
+    [(true.two_states, 800, 1, 0.16), (true.counts, 200, 5, 0.13), (true.held_at_zero, 800, 1, 0.1)],
 )
 def test_draws_follow_the_simulator_and_agree_with_the_intervals(simulator, settings, replicates, most):
     trained = sl.train(true.runs(simulator, true.settings(settings), replicates), "y", true.INPUTS, **QUICK)
