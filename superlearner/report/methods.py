@@ -70,7 +70,7 @@ def methods_paragraph(emulator: Emulator) -> str:
         )
     if emulator.formulas:
         sentences.append(
-            f"Formulas were {joined((f'{name} = {text}' for name, text in emulator.formulas.items()), None)}."
+            f"Formulas were {joined((' = '.join(dict.fromkeys(each)) for each in emulator.formulas.items()), None)}."
         )
     if emulator.limits:
         drawn = [f"{name} {_distribution(given)}" for name, given in emulator.uncertain.items()]

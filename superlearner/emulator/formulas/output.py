@@ -164,7 +164,7 @@ def formula_output(name: str, text: str, formulas: Mapping[str, str], outputs: M
         for key, each in outputs.items()
         if isinstance(each.kind, Labels | YesNo) and each.kind.labels
     }
-    names = [*first.space.names, *outputs, *formulas]
+    names = [*first.space.names, *outputs, *(key for key, each in formulas.items() if key != each)]
     term, used = _written_out(name, text, formulas, names, labels), {}
     for each in term.walk():
         if each.name in outputs:
@@ -188,7 +188,7 @@ def formula_output(name: str, text: str, formulas: Mapping[str, str], outputs: M
 
     observed = term.value(as_run) + np.zeros(len(rows))
     if not (known := np.isfinite(observed)).sum() > len(rows) / 2:
-        raise InputError(f"{quoted(name)} has no value in most of the runs, as when it divides by zero.")
+        raise InputError(f"{quoted(name)} has no value in most of the runs. It may divide by zero, or overflow.")
     kept: dict[str, Any] = {each: getattr(base, each)[rows[known]] for each in ("rows", "setting_ids", "groups")}
     kept |= {
         "observed": observed[known],

@@ -34,9 +34,10 @@ def scenario_differences(
         raise InputError(f"{quoted(baseline)} is no scenario. Choose from {listed(scenarios)}.")
     names = sorted(scenarios, key=lambda name: name != baseline)
     coded = np.vstack([coded_setting(emulator, complete_setting(emulator, scenarios[name])) for name in names])
+    distinct, places = np.unique(coded, axis=0, return_inverse=True)  # so that equal settings differ by exactly 0
     tables = []
     for trained in map(emulator.number, emulator.numbers if outputs is None else outputs):
-        predicted, means = trained.predict(coded), _means(trained, coded, seed)
+        predicted, means = trained.predict(distinct)[places], _means(trained, distinct, seed)[places]
         lower, upper = np.quantile(means[1:] - means[0], [(1 - level) / 2, (1 + level) / 2], axis=1)
         runs = NewRuns([trained], coded).at_random(DRAWS, seed)[trained.name]
         higher = np.mean((runs[1:] > runs[0]) + (runs[1:] == runs[0]) / 2, axis=1)

@@ -73,14 +73,15 @@ def _distributed(each: Input, given: Any) -> Input:
     if keys is None:
         return _drawn(each, given.ppf)
     numbers = {key: require_finite(f"The {key} of {quoted(each.name)}", value) for key, value in given.items()}
-    if keys == {"about", "sd"} and numbers["sd"] >= 0:
+    if keys == {"about", "sd"}:
+        if numbers["sd"] < 0:
+            raise InputError(f"The give or take (sd) of {quoted(each.name)} must be 0 or more.")
         return _drawn(each, lambda unit: numbers["about"] + numbers["sd"] * ndtri(unit))
-    if keys == {"median", "factor"} and numbers["median"] > 0 and 1 <= numbers["factor"] <= 1e6:
+    if keys == {"median", "factor"}:
+        if not (numbers["median"] > 0 and 1 <= numbers["factor"] <= 1e6):
+            raise InputError(f"{quoted(each.name)} needs a middle value above 0, and a factor from 1 to a million.")
         return _drawn(each, lambda unit: numbers["median"] * numbers["factor"] ** (ndtri(unit) / ndtri(0.975)))
-    raise InputError(
-        f"{quoted(each.name)} needs `about` with an `sd` of 0 or more, or a `median` above 0 with a `factor` from 1 to "
-        "a million."
-    )
+    raise InputError(f"A dict for {quoted(each.name)} must hold `about` and `sd`, or `median` and `factor`.")
 
 
 def _by_weight(each: Input, weights: Any) -> Draw:

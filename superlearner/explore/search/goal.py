@@ -26,7 +26,7 @@ from superlearner.wording import listed
 MEETS = "meets limits"
 STARTING_RUNS = 1000
 HOLDS = "holds"
-RELIABILITY, MOST_ROUNDS = 0.99, 5
+RELIABILITY, MOST_ROUNDS = 0.99, 7
 SAFETY = 1e-6  # of an output's range, so that rounding cannot push a setting over its limit
 
 Names = str | Sequence[str] | None
@@ -168,21 +168,24 @@ def _margin(objective: "_Objective", variation: Variation, seed: int, progress: 
     """
     goal, missed = objective.goal, 1 - (objective.goal.reliability or RELIABILITY)
     wanted, margin = ndtri(1 - 0.85 * missed), float(ndtri(1 - missed))
-    too_small, enough = -math.inf, math.inf
+    too_small, too_large, enough = -math.inf, math.inf, math.inf
     for done in range(1, MOST_ROUNDS + 1):
         objective.margin = margin
         best = _searched(objective, 1, seed, quietly)
         found = variation.holding(best[0], goal.require, goal.level, seed)
         holds, slack = found.lower if goal.cautious else found.probability, objective.measure(best)[1].min()
         progress(done / MOST_ROUNDS)
-        if slack < 0 and holds < 1 - missed:  # no setting has that much room
-            break
-        too_small, enough = (too_small, margin) if holds >= 1 - missed else (margin, enough)
-        if holds >= 1 - missed and (holds <= 1 - 0.6 * missed or slack > 0.01):
-            break
-        margin += float(np.clip(wanted - ndtri(holds), -0.7, 1.5))
-        margin = margin if too_small < margin < enough else (too_small + enough) / 2
-    return margin if enough == math.inf else enough
+        if holds >= 1 - missed:
+            too_large = enough = margin
+            if holds <= 1 - 0.6 * missed or slack > 0.01:  # near enough, or the limits cost nothing
+                break
+        elif slack < 0:  # no setting has that much room, though one with less may hold
+            too_large = margin
+        else:
+            too_small = margin
+        margin += -1.0 if slack < 0 else float(np.clip(1.5 * (wanted - ndtri(holds)), -1.2, 1.5))
+        margin = margin if too_small < margin < too_large else (too_small + too_large) / 2
+    return enough if enough < math.inf else max(margin, float(ndtri(1 - missed)))
 
 
 def _searched(objective: "_Objective", count: int, seed: int, progress: OnProgress) -> np.ndarray:

@@ -60,6 +60,11 @@ def test_a_mistake_is_explained_and_nothing_else_runs(trained, text, words):
         having(trained, it=text).predict(TABLE)
 
 
+def test_a_formula_needs_no_name(trained):
+    found = having(trained, **{"width > 2": "width > 2"}).predict(TABLE)["width > 2"]
+    assert found.tolist() == (TABLE["width"] > 2).tolist()
+
+
 def test_a_formula_serves_in_every_question(trained):
     emulator = having(trained, area="width * height")
     assert sl.sobol(emulator, "area").loc["load (N)", "total"] == 0
