@@ -29,7 +29,7 @@ def main(scheme: str = "light", folder: str | Path = HERE / "pictures") -> None:
         expect(page.get_by_text("outbreak").first).to_be_visible()
         for title, name in (("What if", "curves"), ("Risk", "risk")):
             dashboard.go(page, title)
-            dashboard.charts(page)
+            expect(page.locator(".sliders input").first).to_be_visible()  # once the training has ended
             page.mouse.move(900, 20)
             page.wait_for_timeout(2500)
             page.screenshot(path=Path(folder) / f"{name}.png")

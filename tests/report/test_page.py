@@ -13,7 +13,7 @@ def test_the_reports_parts_use_the_saved_ranges_and_scenarios(medley):
     assert len(effects.figure.layout.annotations) == len(medley.inputs) and effects.reading.startswith(
         "dose *$x$* moves"
     )
-    assert any("fixed" in note for note in indices.figure.data[-1].text) and "not the emulator's own" in indices.reading
+    assert any("fixed" in note for note in indices.figure.data[-1].text) and "and the emulator's own" in indices.reading
     page = report_html(saved)
     assert "<td>count</td><td>2</td><td>18</td>" in page and "highest in &#39;many&#39;" in page
 
