@@ -37,6 +37,11 @@ def show_together(outlook: Outlook) -> None:
     (st.warning if is_doubtful else st.caption)(words)
 
 
+def is_mostly_chance(name: str) -> bool:
+    sources = emulator.output(name).sources
+    return all(each.distribution and each.noisy for each in sources)
+
+
 def choose(names: list[str]) -> None:
     view.controls["risk-outputs"] = names
     for name in [name for name in view.limits if name not in names]:
@@ -59,7 +64,8 @@ with results, input_errors():
     space = uncertain_space(emulator.space.restrict(view.ranges), view.uncertain)
     key = "outlook", repr([chosen, view.ranges, view.uncertain])
     outlook = remembered(emulator, key, lambda: Outlook.of(emulator, chosen, space))
-    warn_if_poor(emulator, chosen)
+    # A low R² is no fault where chance decides most of a run, and its distribution is what was learned.
+    warn_if_poor(emulator, [name for name in chosen if not is_mostly_chance(name)])
     together = st.container()
     for name in chosen:
         show_limit(outlook, name)

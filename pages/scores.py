@@ -4,7 +4,7 @@ import streamlit as st
 
 from superlearner.charts import scores
 from superlearner.charts.curves import examples_chart, representations_table
-from superlearner.charts.risk import calibration_chart, shapes_table
+from superlearner.charts.risk import calibration_chart, densities_table
 from superlearner.charts.runs import PANELS, scatter_figure, scatter_reading
 from superlearner.emulator import WILL_RUN, Grade, verdict
 from superlearner.explore.runs import error_scatter, wild_table
@@ -83,7 +83,7 @@ if distribution := emulator.output(output).distribution:
     calibration, shapes = st.columns([3, 2], gap="medium")
     with calibration:
         show_chart(*calibration_chart(distribution), about=title)
-    shapes.dataframe(shapes_table(distribution), hide_index=True)
+    shapes.dataframe(densities_table(distribution), hide_index=True)
 
 table = scores.scores_table(emulator, output)
 st.dataframe(

@@ -138,8 +138,7 @@ with results, input_errors():
         figure = figure_of(table, emulator.title, None if everything else FIRST_BARS)
         reading = reading_of(table, output, emulator.title)
         show_chart(figure, table.reset_index(), method.__name__, reading, emulator.title(output))
-    with_error = method is sobol and output in emulator.numbers
-    note = charts.sampling_note(space.restrict(log=log), emulator.title, with_error) if method in sampling else ""
+    note = charts.sampling_note(space.restrict(log=log), emulator.title, method is sobol) if method in sampling else ""
     st.caption(markdown_safe(f"{EXPLANATIONS[name]} {note}"))
     idle_inputs_offer(whole)
     if side:

@@ -13,11 +13,11 @@ from .explore.risk.differences import scenario_differences as scenario_differenc
 from .explore.risk.outlook import chance as chance
 from .explore.risk.spread import spread as spread
 from .explore.search.design import first_design as first_design
-from .explore.search.goal import optimise as optimise, trade_off as trade_off
 from .explore.search.learning import learning_curve as learning_curve
 from .explore.search.matching import history_match as history_match, implausibility as implausibility
 from .explore.search.new_runs import check_runs as check_runs
 from .explore.search.next_runs import propose_runs as propose_runs
+from .explore.search.optimum import optimise as optimise, trade_off as trade_off
 from .explore.sensitivity.screening import (
     morris as morris,
     pawn as pawn,

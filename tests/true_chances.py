@@ -37,6 +37,11 @@ def takes_off(x, rng):
     return 1000 - healthy
 
 
+def with_deaths(table, seed=0):
+    """A second result of `takes_off`, and a third that only says again whether it did."""
+    return table.assign(deaths=np.random.default_rng(seed).binomial(table["y"], 0.06), large=table["y"] > 40)
+
+
 SIMULATORS = [skewed, counts, held_at_zero, two_states, quiet, takes_off]
 INPUTS = ["a", "b", "c", "idle"]
 LEVELS = (np.arange(100) + 0.5) / 100

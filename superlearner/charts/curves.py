@@ -48,9 +48,8 @@ def runs_chart(curves: RunCurves, name: str, by: Input, codes: np.ndarray, title
     usable = np.flatnonzero(np.isfinite(curves.values).any(axis=1) & np.isfinite(codes))
     rows, points = np.sort(usable[sample_rows(len(usable), DRAWN_RUNS)]), drawn_points(curves.axis)
     lines = Lines(curves.axis.values[points], curves.values[rows][:, points], ink=4.5)
-    up = {"title": wrapped(title(name), 45), "zeroline": False} | showing(
-        padded(np.nanmin(lines.y), np.nanmax(lines.y))
-    )
+    span = padded(np.nanmin(lines.y), np.nanmax(lines.y))
+    up = {"title": wrapped(title(name), 45), "zeroline": False} | showing(span)
     figure = new_figure(height=370, xaxis=along_axis(curves.axis, title), yaxis=up, showlegend=bool(by.levels))
     figure.add_traces(lines.coloured(by, codes[rows], title))
     some = f"A random {len(rows)} of the {len(usable):,}" if len(rows) < len(usable) else f"The {len(rows)}"
@@ -88,11 +87,9 @@ def examples_chart(emulator: Emulator, output: str) -> Chart:
     order = np.argsort(errors)
     lively = order[sizes[order] >= np.quantile(sizes, 0.25)]
     chosen = {"Best": lively[0], "Typical": order[len(order) // 2], "Worst": order[-1]}
-    figure = new_figure(
-        height=300,
-        margin={"l": 56, "r": 16, "t": 52, "b": 46},
-        legend={"orientation": "h", "y": 1.13, "yanchor": "bottom"},
-    )
+    legend = {"orientation": "h", "y": 1.13, "yanchor": "bottom"}
+    figure = new_figure(height=300, margin={"l": 56, "r": 16, "t": 52, "b": 46}, legend=legend)
+    lines = [("Simulator", trained.observed, "solid"), ("Predicted", trained.held_out, "dot")]
     numbers = pd.DataFrame(index=kind.axis.index())
     for panel, (name, run) in enumerate(chosen.items()):
         across = along_axis(kind.axis, emulator.title) | {"domain": [panel * 0.355, panel * 0.355 + 0.29]}
@@ -100,20 +97,10 @@ def examples_chart(emulator: Emulator, output: str) -> Chart:
         figure.update_layout(axes.panel_layout(panel, across, up))
         heading = {"text": f"<b>{name}</b>: run {trained.rows[run] + 1:,}", "x": panel * 0.355, "y": 1}
         figure.add_annotation(heading, xref="paper", yref="paper", xanchor="left", yanchor="bottom", showarrow=False)
-        for label, values, colour in (
-            ("Simulator", trained.observed, PALETTE[0]),
-            ("Predicted", trained.held_out, PALETTE[1]),
-        ):
-            trace = line(
-                kind.axis.values[points],
-                values[run, points],
-                label,
-                colour,
-                dash="dot" if values is trained.held_out else "solid",
-            )
-            figure.add_trace(
-                trace | axes.panel_axes(panel) | {"showlegend": panel == 0, "legendgroup": label, "connectgaps": True}
-            )
+        for (label, values, dash), colour in zip(lines, PALETTE, strict=False):
+            trace = line(kind.axis.values[points], values[run, points], label, colour, dash=dash)
+            keyed = {"showlegend": panel == 0, "legendgroup": label, "connectgaps": True}
+            figure.add_trace(trace | axes.panel_axes(panel) | keyed)
             numbers[f"{name.lower()} {label.lower()}"] = values[run]
     sizes_text = joined(number(errors[run], 2) for run in chosen.values())
     reading = f"Each run is predicted without its own fold. Their errors (RMSE) are {sizes_text}."
@@ -124,9 +111,8 @@ def representations_table(emulator: Emulator, output: str) -> pd.DataFrame:
     kind = emulator.curve(output)[1]
     weights = {each.label: each.weight for each in kind.members}
     table = pd.DataFrame({"Representation": list(kind.tried), "R²": list(kind.tried.values())})
-    return table.assign(Weight=table["Representation"].map(weights).fillna(0)).sort_values(
-        ["Weight", "R²"], ascending=False
-    )
+    table["Weight"] = table["Representation"].map(weights).fillna(0)
+    return table.sort_values(["Weight", "R²"], ascending=False)
 
 
 def forecast_figure(
@@ -142,9 +128,8 @@ def forecast_figure(
     for panel, (each, others, span) in enumerate(zip(forecasts, pinned, spans, strict=True)):
         points = drawn_points(each.kind.axis)
         x, start = each.kind.axis.values[points], panel * (1 + gap) / len(forecasts)
-        across = along_axis(each.kind.axis, title) | {
-            "domain": [start, min(1, start + (1 + gap) / len(forecasts) - gap)]
-        }
+        end = min(1, start + (1 + gap) / len(forecasts) - gap)
+        across = along_axis(each.kind.axis, title) | {"domain": [start, end]}
         shown = steady_span(np.array([each.lower, each.upper, *others.values()]), span)
         up = {"title": wrapped(title(each.kind.name), 36), "zeroline": False} | showing(shown)
         layout |= axes.panel_layout(panel, across, up)
@@ -194,9 +179,8 @@ def sobol_along_chart(indices: SobolAlong, title: Titles = str, first: bool = Fa
     spread = np.sqrt(indices.variance / (indices.variance.max() or 1))
     figure.add_trace(band(axis.values, 0 * spread, spread, "How much it varies", translucent(GREY, 0.15)))
     for name, colour in zip(ranked, PALETTE, strict=False):
-        figure.add_trace(
-            line(axis.values, shares.loc[name].where(lively).to_numpy(), shortened(title(name), 24), colour)
-        )
+        values = shares.loc[name].where(lively).to_numpy()
+        figure.add_trace(line(axis.values, values, shortened(title(name), 24), colour))
     return Chart(figure, indices.to_frame(), "sobol along the axis", _leaders(indices, lively, title))
 
 

@@ -108,15 +108,8 @@ def _lines(fan: Fan, width: float) -> list[Trace]:
             line(fan.grid, values, shortened(label, 20), colour, width) | mode for label, values, colour in labelled
         ]
     colours = cycle(PALETTE) if fan.input.levels else (LOW_TO_HIGH[each] for each in shades(fan.input, fan.grid))
-    doubtful = ~fan.covered.contains(fan.grid) | (fan.failing > 0.5)
+    dashes = np.where(~fan.covered.contains(fan.grid) | (fan.failing > 0.5), "dot", "solid").tolist()
     return [
-        line(
-            fan.kind.axis.values,
-            values,
-            shortened(value_text(fan.input, code), 20),
-            colour,
-            width,
-            dash="dot" if doubt else "solid",
-        )
-        for code, values, colour, doubt in zip(fan.grid, fan.values, colours, doubtful, strict=False)
+        line(fan.kind.axis.values, values, shortened(value_text(fan.input, code), 20), colour, width, dash=dash)
+        for code, values, colour, dash in zip(fan.grid, fan.values, colours, dashes, strict=False)
     ]

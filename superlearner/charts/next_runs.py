@@ -72,6 +72,8 @@ def batch_reading(count: int, aim: Mapping[str, Any], title: Titles = str) -> st
         where = "over the settings that fit the observations"
     elif "limits" in aim:
         where = "where the emulator's error most sways the chance"
+    elif "reliability" in aim:
+        where = "from the best setting to those that its variation reaches"
     elif "require" in aim:
         where = "from the best setting to others that could beat it"
     return f"{counted(count, 'run')} spread {where}, in the gaps between runs and where errors are largest."

@@ -19,6 +19,7 @@ from superlearner.wording import between, estimate_text, joined, number, percent
 BINS, HEIGHT = 50, 220
 WITHIN, REST = PALETTE[1], PALETTE[0]
 NOTABLE = 0.02
+FLAT = 0.52  # the middle half's share of the width of the middle 90%: 0.41 in a normal hump, and 0.56 where it is even
 Bounds = tuple[float | None, float | None]
 
 
@@ -41,7 +42,8 @@ def chance_texts(found: Chance) -> tuple[str, str]:
 def limit_text(emulator: Emulator, name: str, bounds: Bounds) -> str:
     if isinstance(emulator.output(name).kind, YesNo):
         return f"{emulator.labels.get(name) or name}: {'yes' if bounds[0] is not None else 'no'}"
-    return f"{'The peak of ' * (name in emulator.curve_outputs)}{emulator.title(name)} is {between(*bounds)}"
+    subject = f"The peak of {emulator.title(name)}" if name in emulator.curve_outputs else emulator.title(name)
+    return f"{subject} is {between(*bounds)}"
 
 
 def limit_span(emulator: Emulator, name: str, values: np.ndarray, ends: list[float]) -> Input:
@@ -68,9 +70,8 @@ def histogram_figure(values: np.ndarray, span: Input, bounds: Bounds | None = No
     traces = [{"x": x, "y": y, "fillcolor": translucent(REST, 0.55), "name": "All runs"} | filled]
     if bounds:
         half = 0.5 * (span.kind == "whole")
-        low, high = (
-            side * np.inf if end is None else end + side * half for side, end in zip((-1, 1), bounds, strict=True)
-        )
+        low = -np.inf if bounds[0] is None else bounds[0] - half
+        high = np.inf if bounds[1] is None else bounds[1] + half
         traces.append({"x": x.clip(low, high), "y": y, "fillcolor": WITHIN, "name": "Within the limit"} | filled)
         for end in filter(np.isfinite, (low, high)):
             traces.append(line(np.array([end, end]), np.array([0, 1.1 * shares.max()]), "Limit", WITHIN, 2))
@@ -82,7 +83,7 @@ def histogram_figure(values: np.ndarray, span: Input, bounds: Bounds | None = No
 
 
 def fan_figure(kind: Curve, quantiles: np.ndarray, runs: np.ndarray, span: Input, bounds: Bounds) -> go.Figure:
-    x = np.asarray(kind.axis.index() if kind.axis.origin else kind.axis.values)
+    x = kind.axis.values
     traces = [
         band(x, quantiles[0], quantiles[-1], "90% of runs", translucent(REST, 0.18)),
         band(x, quantiles[1], quantiles[-2], "Half of runs", translucent(REST, 0.3)),
@@ -111,9 +112,8 @@ def risk_chart(outlook: Outlook, name: str, bounds: Bounds) -> Chart:
 
 def quantiles_table(values: np.ndarray, name: str) -> pd.DataFrame:
     levels = np.arange(1, 200) / 200
-    return pd.DataFrame(
-        np.column_stack([levels, np.nanquantile(values, levels)]), columns=["share of runs below", name]
-    )
+    rows = np.column_stack([levels, np.nanquantile(values, levels)])
+    return pd.DataFrame(rows, columns=["share of runs below", name])
 
 
 def distribution_reading(values: np.ndarray) -> str:
@@ -129,6 +129,9 @@ def distribution_reading(values: np.ndarray) -> str:
     for end in (values.min(), values.max()):
         if 0.15 < (share := float(np.mean(values == end))) < 1:
             return f"{percent(share)} are {number(end)}; the rest lie near {near(values[values != end])}."
+    low, lower, upper, high = np.quantile(values, [0.05, 0.25, 0.75, 0.95])
+    if upper - lower > FLAT * (high - low) and len(np.unique(values)) > 10:
+        return f"Runs spread widely: nine in ten lie from {number(low, 3)} to {number(high, 3)}."
     return f"Runs lie near {near(values)}."
 
 
@@ -137,7 +140,8 @@ def spread_reading(found: Spread, title: Titles = str) -> str:
     shares += [("other inputs", found.inputs.iloc[4:].sum()), ("inputs together", found.together)]
     parts = [f"{name} {share:.0%}" for name, share in shares if share >= NOTABLE]
     parts += [f"chance {found.chance:.0%}"] if found.chance else []
-    return f"The spread comes from {joined([*parts, f'the emulator {found.emulator:.0%}'], None)}."
+    tied = " Inputs from the same rows share the credit where they go together." if found.tied else ""
+    return f"The spread comes from {joined([*parts, f'the emulator {found.emulator:.0%}'], None)}.{tied}"
 
 
 def doubts_reading(found: Chance) -> str:
@@ -164,10 +168,14 @@ def calibration_chart(distribution: Distribution) -> Chart:
     return Chart(figure, pd.DataFrame({"up to": np.arange(1, 11) / 10, "share of runs": found}), "calibration", reading)
 
 
-def shapes_table(distribution: Distribution) -> pd.DataFrame:
-    weights = {each.shape.label: each.weight for each in distribution.members} | {"Blend": 1.0}
-    rows = [(label, f"{weights.get(label, 0):.0%}", number(loss, 3)) for label, loss in distribution.losses.items()]
-    return pd.DataFrame(rows, columns=["Shape", "Weight", "Quantile loss"])
+def densities_table(distribution: Distribution) -> pd.DataFrame:
+    rows = []
+    for state, part in enumerate(distribution.parts, 1):
+        weights = {each.density.label: each.weight for each in part.members} | {"Blend": 1.0}
+        for label, loss in (part.losses or {"Blend": 0.0}).items():
+            rows.append((f"{state}: {part.count:,} runs", label, f"{weights.get(label, 0):.0%}", number(loss, 3)))
+    table = pd.DataFrame(rows, columns=["State", "Shape", "Weight", "Quantile loss"])
+    return table if len(distribution.parts) > 1 else table.drop(columns="State")
 
 
 def differences_table(differences: pd.DataFrame, title: Titles = str) -> pd.DataFrame:

@@ -48,9 +48,8 @@ def scatter_figure(scatter: Scatter, names: list[str], title: Titles, y_title: s
         if len(few) > 1:
             spread = random.uniform(-0.15, 0.15, len(x))
             x = x * np.exp(spread * np.diff(np.log(few)).min()) if described.log else x + spread * np.diff(few).min()
-        hover = (
-            "skip" if few or scatter.yes_no or scatter.labels else "x+y"
-        )  # a spread-out point is not at its true value
+        is_spread = few or scatter.yes_no or scatter.labels  # such a point is not at its true value
+        hover = "skip" if is_spread else "x+y"
         marker = {"color": PALETTE[0], "size": 5 if len(x) < 300 else 4, "opacity": 0.45}
         traces.append({"x": x, "y": y, "mode": "markers", "marker": marker, "hoverinfo": hover, **axes})
         if scatter.labels:  # they have no average

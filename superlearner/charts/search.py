@@ -16,7 +16,7 @@ from superlearner.charts.style import GREY, GUIDE, PALETTE, new_figure, plotly_s
 from superlearner.emulator import Input, Space
 from superlearner.explore.predictions import WARNING, prediction_columns
 from superlearner.explore.sampling import pick
-from superlearner.explore.search.goal import HOLDS, MEETS, RELIABILITY, Aim, Goal
+from superlearner.explore.search.goal import HOLDS, MEETS, Aim, Goal
 from superlearner.explore.search.matching import Match
 from superlearner.wording import estimate_text, joined, number, percent, plural
 
@@ -32,7 +32,7 @@ def goal_reading(found: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
         missed = "; ".join(_stated(best, name, title) for name in goal.require)
         how = " with its whole interval" if goal.cautious else ""
         if HOLDS in found and goal.is_robust:
-            how, missed = f" in {chance_text(goal.reliability or RELIABILITY)} of cases", f"{missed}, {holding(best)}"
+            how, missed = f" in {chance_text(goal.must_hold)} of cases", f"{missed}, {holding(best)}"
         return f"No setting was found that meets the limits{how}. The closest gives {missed}."
     if len(goal.aims) == 2 and len(found) > 1:
         first, second = (

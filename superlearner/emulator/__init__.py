@@ -2,8 +2,7 @@
 
 from superlearner.emulator.chance.distribution import Distribution
 from superlearner.emulator.chance.joint import error_fields
-from superlearner.emulator.chance.runs import NewRuns, sources_of
-from superlearner.emulator.chance.samplers import NumberSampler
+from superlearner.emulator.chance.runs import NewRuns, layers_of, sources_of
 from superlearner.emulator.dataset import describe_input, first_kind, log_scales, prepare
 from superlearner.emulator.emulator import Covers, Emulator, column_title, load
 from superlearner.emulator.file import (

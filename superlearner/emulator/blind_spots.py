@@ -15,7 +15,7 @@ from superlearner.wording import listed
 SAMPLE = 500  # settings
 FEWEST_TO_TELL = 20
 COARSE, MOST_LEVELS = 8, 40  # values of an input
-CODED_INPUTS = 3
+CODED_INPUTS, CODED_PAIRS = 3, 2  # that share their values; and that share just two
 THINLY_COVERED = 1.7  # times as far from a run as in a design with independent inputs
 
 
@@ -30,7 +30,9 @@ def levelled_inputs(space: Space, settings: np.ndarray) -> dict[int, np.ndarray]
     skipping = [column for column in few if numbers[column].skips_values(len(values[column]))]
     alike = Counter((numbers[column].low, numbers[column].high) for column in few if column not in skipping)
     if len(few) == len(numbers):
-        skipping += [column for column in few if alike[numbers[column].low, numbers[column].high] >= CODED_INPUTS]
+        for column in few:
+            fewest = CODED_PAIRS if len(values[column]) == 2 else CODED_INPUTS
+            skipping += [column] if alike[numbers[column].low, numbers[column].high] >= fewest else []
     return {column: np.sort(values[column]) for column in sorted(set(skipping))}
 
 
@@ -51,9 +53,11 @@ def blind_spots(space: Space, settings: np.ndarray) -> list[Note]:
     elif is_thinly_covered(space, settings):
         texts.append("The inputs go together, so the runs show little of the settings that lie far from them.")
     if pairs := [space.names[column] for column, values in levelled.items() if len(values) == 2]:
-        texts.append(f"The runs have only two values of {listed(pairs)}, so none can show a bend between them.")
+        text = f"The runs have only two values of {listed(pairs)}, so none can show a bend between them."
         if any(not space[name].skips_values(2) for name in pairs):
-            texts.append("If they are switches, write them as true and false.")
+            text += " If they are switches, write them as true and false."
+        is_most = 2 * len(pairs) >= sum(not (each.levels or each.fixed) for each in space)
+        unknown.append(Note(text, Topic.BLIND if is_most else Topic.SPLIT, caveat=True))
     if coarse := {space.names[column]: len(values) for column, values in levelled.items() if 2 < len(values) <= COARSE}:
         texts.append(
             f"The runs have at most {max(coarse.values())} values of {listed(coarse)}. The error between them is an "

@@ -14,7 +14,7 @@ from superlearner.checks import require_whole
 from superlearner.emulator import file
 from superlearner.emulator.blind_spots import levelled_inputs
 from superlearner.emulator.chance.runs import NewRuns
-from superlearner.emulator.formulas.output import formula_output
+from superlearner.emulator.formulas.book import FormulaBook
 from superlearner.emulator.neighbourhood import MAX_REFERENCE_RUNS, Neighbourhood, emphasis_of
 from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.outputs.labels import Labels
@@ -64,6 +64,7 @@ class Emulator:
     uncertain: dict[str, Any] = field(default_factory=dict)  # how each input is distributed, as the Risk page has it
     limits: dict[str, Any] = field(default_factory=dict)  # by output, the (low, high) whose chance is asked for
     shows_runs: bool = True  # False for a visitor who may not see the inputs of any run
+    _book: FormulaBook | None = field(default=None, init=False)
 
     def __repr__(self) -> str:
         outputs = ", ".join(f"{name} (R² {r2_text(each.r2)})" for name, each in self.trained.items())
@@ -86,7 +87,7 @@ class Emulator:
     def numbers(self) -> list[str]:
         """What can be asked about as one number: each such output, the chance of each of several labels, and each
         formula that has no mistake."""
-        return [*self._numbers, *(name for name in self.formulas if not self.fault_in(name))]
+        return [*self._numbers, *(name for name in self.formulas if not self.formula_book.fault_in(name))]
 
     @property
     def row_word(self) -> str:
@@ -164,9 +165,9 @@ class Emulator:
         parts = blocks(len(coded), size // max(1, len(coded)), cells=1 << 21)
         found = [NewRuns([trained], coded[rows]).at_random(draws, seed, rows.start)[trained.name] for rows in parts]
         runs = np.concatenate(found) if found else np.empty((0, draws))
-        return (
-            np.array(trained.kind.labels, dtype=object)[runs.astype(int)] if isinstance(trained.kind, Labels) else runs
-        )
+        if isinstance(trained.kind, Labels):
+            return np.array(trained.kind.labels, dtype=object)[runs.astype(int)]
+        return runs
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .emulator file, which holds the whole table too."""
@@ -177,30 +178,15 @@ class Emulator:
         if self.will_run and name == self.will_run.name:
             return self.will_run
         known = self.trained | self._numbers
-        if name is None or name in known:
-            return known[self.outputs[0] if name is None else name]
-        if name not in self.formulas and not re.search(r"[-+*/^<>=(]", str(name)):
-            raise InputError(f"'{name}' is not an output. The outputs are: {', '.join([*known, *self.formulas])}.")
-        if name in self.inputs:
-            raise InputError(f"'{name}' is an input. A formula needs a name of its own.")
-        key = name, repr(self.formulas)
-        if key not in self._formulas:
-            self._formulas[key] = formula_output(name, self.formulas.get(name, name), self.formulas, known)
-        return self._formulas[key]
+        name = self.outputs[0] if name is None else name
+        return known[name] if name in known else self.formula_book.output(name)
 
-    def fault_in(self, formula: str) -> str:
-        """What is wrong with a formula, if anything."""
-        try:
-            if formula in self.trained | self._numbers:
-                raise InputError(f"'{formula}' is an output already. A formula needs a name of its own.")
-            self.output(formula)
-        except InputError as error:
-            return str(error)
-        return ""
-
-    @cached_property
-    def _formulas(self) -> dict[tuple[str, str], TrainedOutput]:
-        return {}
+    @property
+    def formula_book(self) -> FormulaBook:
+        """That of the `formulas` as they now stand."""
+        if self._book is None or self._book.formulas != self.formulas:
+            self._book = FormulaBook(dict(self.formulas), self.trained | self._numbers)
+        return self._book
 
     def number(self, name: str | None = None) -> TrainedOutput:
         """An output that is one number; by default, the first."""
@@ -282,7 +268,7 @@ class Emulator:
     def title(self, column: str) -> str:
         """A column's readable label, with its unit, or with what it is the probability of."""
         title = column_title(column, self.labels, self.units)
-        is_output = column in self.trained or column in self.numbers or (column, repr(self.formulas)) in self._formulas
+        is_output = column in self.trained or column in self.numbers or column in self.formula_book.made
         return self.output(column).kind.title(title) if is_output else title
 
     def by_importance(self, outputs: Sequence[str] | None = None) -> list[str]:

@@ -122,6 +122,7 @@ def _pack_output(trained: TrainedOutput, folder: str, arrays: dict[str, np.ndarr
         "record": packed,
         "candidates": [choice.to_dict() for choice in trained.choices],
         "meta": trained.meta.to_dict() if isinstance(trained.meta, Choice) else trained.meta,
+        "state": trained.state and _pack_output(trained.state, f"{folder}state/", arrays),
     }
 
 
@@ -189,9 +190,8 @@ def _unpack_output(
     require_indices(record.rows, 0, table_rows)
     require_indices(record.groups, 0, table_rows)
     require_indices(record.setting_ids, 0, len(settings))
-    require(
-        len(record.ensembles) == kind.ensembles_needed() and bool(points) == bool(record.bands), "a part is missing"
-    )
+    is_whole = len(record.ensembles) == kind.ensembles_needed() and bool(points) == bool(record.bands)
+    require(is_whole, "a part is missing")
     for ensemble in record.ensembles:
         ensemble.check(sum(space.widths()))
     if record.wild:
@@ -207,7 +207,13 @@ def _unpack_output(
         record.error_model.check(space)
     choices = tuple(Choice.stored(**each) for each in stored["candidates"])
     meta = Choice.stored(**stored["meta"]) if isinstance(stored["meta"], dict) else str(stored["meta"])
-    return TrainedOutput(**vars(record), kind=kind, space=space, settings=settings, choices=choices, meta=meta)
+    state = None
+    if stored.get("state"):
+        state = _unpack_output(stored["state"] | {"kind": "yes/no", "state": None}, arrays, space, settings, table_rows)
+        require(bool(np.isin(record.rows, state.rows).all() and np.ptp(state.observed)), "a part is missing")
+    require(not record.distribution or len(record.distribution.parts) == (2 if state else 1), "a part is missing")
+    given = {"kind": kind, "space": space, "settings": settings, "choices": choices, "meta": meta, "state": state}
+    return TrainedOutput(**vars(record), **given)
 
 
 def _unpack_scores(stored: dict[str, list[Any]]) -> pd.DataFrame:

@@ -7,10 +7,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from superlearner.candidates import Choice
+from superlearner.emulator.chance.curves import died_out
 from superlearner.emulator.chance.distribution import Distribution
-from superlearner.emulator.chance.samplers import NumberSampler
+from superlearner.emulator.chance.samplers import number_sampler
 from superlearner.emulator.curves.bands import Bands
+from superlearner.emulator.curves.ways import filled
 from superlearner.emulator.outputs.base import Kind
+from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.outputs.labels import Labels, OneLabel
 from superlearner.emulator.space import Space
 from superlearner.emulator.survey import survey
@@ -39,6 +42,7 @@ class Record:
     wild: WildRuns | None = field(default=None, kw_only=True)
     bands: Bands | None = field(default=None, kw_only=True)  # a curve's, in place of an error model
     distribution: Distribution | None = field(default=None, kw_only=True)  # of a noisy number's runs
+    is_rough: bool = field(default=False, kw_only=True)  # whether it is, or sums up, a curve that shows chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,7 @@ class TrainedOutput(Record):
     settings: np.ndarray  # distinct and coded, in random order; shared by all outputs
     choices: tuple[Choice, ...]  # these two only say how it was made
     meta: Meta
+    state: "TrainedOutput | None" = field(default=None, kw_only=True)  # which of two states a random run ends in
 
     @property
     def name(self) -> str:
@@ -59,6 +64,10 @@ class TrainedOutput(Record):
             return self.held_out[:0]
         features = self.space.features(coded)
         return self.kind.decode([each.predict(features) for each in self.ensembles])
+
+    def has_value(self, coded: np.ndarray) -> np.ndarray:
+        """A mask of the settings at which it can be predicted."""
+        return np.ones(len(coded), dtype=bool)
 
     def centres(self, coded: np.ndarray) -> np.ndarray:
         """Predictions on the scale on which errors are measured."""
@@ -100,7 +109,7 @@ class TrainedOutput(Record):
     def chance_share(self) -> float:
         """The share of the held-out errors that is the simulator's chance. None is, unless the runs show it."""
         replicates_differ = self.ceiling is not None and self.ceiling < 1 - 1e-12
-        is_random = replicates_differ or (self.ceiling is None and self.errors.seen.noisy)
+        is_random = replicates_differ or (self.ceiling is None and (self.is_rough or self.errors.seen.noisy))
         return 1 - self.errors.seen.own_share if is_random else 0.0
 
     @cached_property
@@ -108,6 +117,12 @@ class TrainedOutput(Record):
         """Whether runs only ever give whole numbers."""
         values = self.observed[np.isfinite(self.observed)]
         return bool(np.all(values % 1 == 0))
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        """A curve's runs, without gaps."""
+        assert isinstance(self.kind, Curve)
+        return filled(self.observed, self.kind.along)
 
     @property
     def reachable_r2(self) -> float:
@@ -146,10 +161,14 @@ class TrainedOutput(Record):
     def bounds(self, coded: np.ndarray, predicted: np.ndarray, level: float, of: str) -> tuple[np.ndarray, np.ndarray]:
         if self.distribution and of == "run":
             scores = ndtri([[(1 - level) / 2, (1 + level) / 2]])
-            lower, upper = NumberSampler(self, coded, predicted).quantile(scores).T
+            lower, upper = number_sampler(self, coded, predicted).quantile(scores).T
             return np.minimum(lower, predicted), np.maximum(upper, predicted)
         reach = self.errors.reach(self.space, coded, self.kind.centres(predicted), level, of)
-        return self.kind.interval(predicted, reach, of)
+        lower, upper = self.kind.interval(predicted, reach, of)
+        if self.state and of == "run":  # a curve's band takes in the runs that die out, where they are not rare
+            may_die = 1 - self.state.predict(coded) > (1 - level) / 2
+            lower[may_die] = np.minimum(lower[may_die], np.median(self.filled[died_out(self)], axis=0))
+        return lower, upper
 
     def mean_reach(self, coded: np.ndarray, level: float) -> np.ndarray:
         """Half the width of the mean's interval, on the scale of the errors."""

@@ -10,17 +10,14 @@ import pandas as pd
 from superlearner.candidates import Choice, for_failures
 from superlearner.checks import explains_misspelt_keywords
 from superlearner.emulator import scoring
-from superlearner.emulator.chance.distribution import fit_distribution
+from superlearner.emulator.chance.training import with_chance
 from superlearner.emulator.curves.procedure import CurveProcedure
 from superlearner.emulator.dataset import prepare
 from superlearner.emulator.emulator import Emulator
-from superlearner.emulator.outputs.number import Number
 from superlearner.emulator.procedure import Procedure
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.scoring import Check
-from superlearner.emulator.trained import TrainedOutput
-from superlearner.emulator.uncertainty import fit_error_model
 from superlearner.emulator.wild import WildRuns
 from superlearner.emulator.will_run import WILL_RUN, failures_note
 from superlearner.ensemble.cache import library_versions
@@ -148,12 +145,13 @@ def train_by(
         main[WILL_RUN] = Procedure.of(data, data.will_run, for_failures(data.shape(data.will_run)), shown=False)
     procedures = [*main.values(), *(each for *_, each in holdouts)]
     plans = [plan for each in procedures for plan in each.plans]
-    stacking = Stacking(data.features, plans, recipe.seed, n_jobs=n_jobs, dask=dask, cache=cache, progress=progress)
+    engine: dict[str, Any] = {"n_jobs": n_jobs, "dask": dask, "cache": cache}
+    stacking = Stacking(data.features, plans, recipe.seed, progress=progress, **engine)
     stack_of = stacking.run(lambda scouts: [plan for each in procedures for plan in each.dropped(scouts)])
 
     results = {name: each.result(data, stack_of) for name, each in main.items()}
     will_run, will_run_scores = results.pop(WILL_RUN) if data.will_run else (None, [])
-    trained = {name: _with_distribution(output, recipe.seed) for name, (output, _) in results.items()}
+    trained = with_chance(data, {name: output for name, (output, _) in results.items()}, **engine)
     for name, wild in data.wild.items():
         predicted = trained[name].predict(data.settings[wild.setting_ids])
         trained[name] = replace(trained[name], wild=WildRuns(wild.rows, wild.observed, predicted))
@@ -197,10 +195,3 @@ def _held_out_rows(rows: OutputRows, fold: np.ndarray, recipe: Recipe) -> list[t
         if len(np.unique(rows.group[~held])) < 2 or np.count_nonzero(~held) < 4:
             raise InputError(f"The {check} check leaves too few rows of '{rows.kind.name}' to train on. Turn it off.")
     return masks
-
-
-def _with_distribution(trained: TrainedOutput, seed: int) -> TrainedOutput:
-    if not isinstance(trained.kind, Number) or trained.kind.several:
-        return trained
-    trained = replace(trained, error_model=trained.error_model or fit_error_model(trained, None))
-    return replace(trained, distribution=fit_distribution(trained, seed)) if trained.chance_share else trained

@@ -21,11 +21,11 @@ RISKY, SLIGHT_RISK = 0.1, 0.005  # chances of failing
 VOUCHING_RUNS, CLEAR_OF_FAILED = 5, 1.8  # that worked; and how many times as far the nearest failed run must be
 CAUSE = 0.15  # of the greatest importance
 
-Runs = tuple[Any, np.ndarray]  # positions in the table, and among the settings
+Placed = tuple[Any, np.ndarray]  # positions in the table, and among the settings
 
 
 def will_run_rows(
-    frame: pd.DataFrame, space: Space, settings: np.ndarray, worked: Runs, failed: Runs, seed: int
+    frame: pd.DataFrame, space: Space, settings: np.ndarray, worked: Placed, failed: Placed, seed: int
 ) -> OutputRows | None:
     """1 for each run that worked, and 0 for each that failed. Those may lack a group or a weight, so none is used."""
     if len(np.unique(failed[1])) < FEWEST_FAILED or WILL_RUN in frame:

@@ -75,9 +75,9 @@ def effect_map(
     `log`, if given, names exactly the inputs that are on a log scale. The result's `z` has a row for each `y`.
     """
     require_whole("points", points, 2, MAX_SIDE)
-    layers = tuple(
-        model.output(None if output is None else str(output)).by_label if isinstance(model, Emulator) else ()
-    )
+    layers: tuple[str, ...] = ()
+    if isinstance(model, Emulator):
+        layers = tuple(model.output(None if output is None else str(output)).by_label)
     subject = subject_of(model, output, ranges, data, log, several=bool(layers))
     subject.warn_if_dependent()
     space = subject.space

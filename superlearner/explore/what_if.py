@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from superlearner.emulator import Covers, Curve, Emulator, Input, Ranges
+from superlearner.emulator import Covers, Curve, Emulator, Input, Ranges, TrainedOutput
 from superlearner.errors import InputError
 from superlearner.explore.doubt import likely_to_fail
 from superlearner.explore.predictions import doubts, predict_settings, with_intervals
@@ -82,9 +82,8 @@ def forecast(
 ) -> Forecast:
     """`setting` must be complete."""
     trained, kind = emulator.curve(output)
-    return Forecast(
-        kind, level, kind.covers(of), *with_intervals(trained, coded_setting(emulator, setting), level, of)[:, 0]
-    )
+    curves = with_intervals(trained, coded_setting(emulator, setting), level, of)[:, 0]
+    return Forecast(kind, level, kind.covers(of), *curves)
 
 
 def warnings_at(emulator: Emulator, setting: Setting, ranges: Ranges | None) -> list[str]:
@@ -107,7 +106,8 @@ def what_if(
     point = coded_setting(emulator, setting)
     space = emulator.space.restrict(ranges)
     columns = [space.index(name) for name in (emulator.inputs if inputs is None else inputs)]
-    sweeps = [_sweep(emulator, space.inputs[column], point[0, column], points) for column in columns]
+    shown = [emulator.number(name) for name in (emulator.numbers if outputs is None else outputs)]
+    sweeps = [_sweep(emulator, shown, space.inputs[column], point, points) for column in columns]
     sizes = [1, *(len(sweep.grid) for sweep in sweeps)]
     starts = np.cumsum(sizes)[:-1]
     coded = np.repeat(point, sum(sizes), axis=0)
@@ -118,7 +118,7 @@ def what_if(
     sweeps = [replace(sweep, failing=fails) for sweep, fails in zip(sweeps, failing, strict=True)]
 
     responses = []
-    for trained in map(emulator.number, emulator.numbers if outputs is None else outputs):
+    for trained in shown:
         at_point, *curves = np.split(with_intervals(trained, coded, level, of), starts, axis=1)
         predicted, lower, upper = at_point[:, 0].tolist()
         kind = trained.kind
@@ -173,11 +173,15 @@ def slider_span(emulator: Emulator, narrow: Input, code: float) -> Input:
     return span.spanning(min(span.low, code), max(span.high, code))
 
 
-def _sweep(emulator: Emulator, narrow: Input, code: float, points: int) -> Sweep:
+def _sweep(emulator: Emulator, shown: list[TrainedOutput], narrow: Input, point: np.ndarray, points: int) -> Sweep:
+    column = emulator.space.index(narrow.name)
+    code = point[0, column]
     span = slider_span(emulator, narrow, code)
     levels = [level for level in span.run_at if span.low <= level <= span.high]
     between = [] if span.kind == "whole" else np.add(levels[1:], levels[:-1]) / 2  # where the interval is widest
     grid = np.union1d(grid_of(span, points), [code, *levels, *between])
+    settings = np.where(np.arange(point.shape[1]) == column, grid[:, None], point)
+    grid = grid[np.all([each.has_value(settings) for each in shown], axis=0) | (grid == code)]
     return Sweep(span, grid, code, np.zeros(len(grid), dtype=bool))
 
 

@@ -68,10 +68,13 @@ def methods_paragraph(emulator: Emulator) -> str:
             f"The distribution of a run of {joined(random, None)} was learned by blending mixture density networks "
             "under the cross-validated quantile loss, and gives the intervals for one run."
         )
-    if emulator.formulas:
+    if split := [name for name, each in emulator.trained.items() if each.state]:
         sentences.append(
-            f"Formulas were {joined((' = '.join(dict.fromkeys(each)) for each in emulator.formulas.items()), None)}."
+            f"Runs of {joined(split, None)} end in one of two states. The state's probability was learned by a super "
+            "learner of its own, and the runs of each state were modelled apart."
         )
+    if formulas := [name if name == text else f"{name} = {text}" for name, text in emulator.formulas.items()]:
+        sentences.append(f"Formulas were {joined(formulas, None)}.")
     if emulator.limits:
         drawn = [f"{name} {_distribution(given)}" for name, given in emulator.uncertain.items()]
         sentences.append(f"Chances were drawn with {joined([*drawn, 'any other input even over its range'], None)}.")

@@ -92,7 +92,7 @@ def effects_chart(emulator: Emulator, output: str, most: int = MOST_PANELS) -> C
 def sobol_charts(emulator: Emulator, output: str) -> list[Chart]:
     along = sobol_along(emulator, output, ranges=emulator.ranges) if output in emulator.curve_outputs else None
     indices = along.overall if along else sobol(emulator, output, ranges=emulator.ranges)
-    sampling = sampling_note(emulator.space.restrict(emulator.ranges), emulator.title, output in emulator.numbers)
+    sampling = sampling_note(emulator.space.restrict(emulator.ranges), emulator.title, with_error=True)
     reading = [sobol_reading(indices, output, emulator.title), sampling, *cautions(emulator, output, emulator.ranges)]
     numbers = indices.nlargest(10 * MOST_BARS, "total") if len(indices) > 10 * MOST_BARS else indices
     overall = Chart(sobol_figure(indices, emulator.title, MOST_BARS), numbers.reset_index(), "sobol", " ".join(reading))

@@ -136,12 +136,12 @@ class Project:
         """It becomes the output on show. With no text, it is removed."""
         assert self.emulator
         formulas = {key: each for key, each in (self.view.formulas | {name: text}).items() if each is not None}
-        trial = replace(self.emulator, formulas=formulas)
+        book, trial = self.emulator.formula_book, replace(self.emulator, formulas=formulas).formula_book
         if text is not None:
             if fault := trial.fault_in(name):
                 raise InputError(fault)
             self.view.controls["output"] = name
-        elif users := [each for each in formulas if trial.fault_in(each) and not self.emulator.fault_in(each)]:
+        elif users := [each for each in formulas if trial.fault_in(each) and not book.fault_in(each)]:
             raise InputError(f"{quoted(name)} is used by {listed(users)}. Remove that first.")
         self.view.formulas = formulas
         self.view.carry_over(self.emulator, self.emulator)

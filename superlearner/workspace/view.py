@@ -83,6 +83,5 @@ def _still_valid(setting: dict[str, Any], space: Space) -> dict[str, Any]:
 
 
 def _meanings(emulator: Emulator) -> dict[str, object]:
-    return {each.name: (each.kind, each.levels) for each in emulator.space} | dict.fromkeys(
-        [*emulator.outputs, *emulator.numbers], "output"
-    )
+    outputs: dict[str, object] = dict.fromkeys([*emulator.outputs, *emulator.numbers], "output")
+    return {each.name: (each.kind, each.levels) for each in emulator.space} | outputs

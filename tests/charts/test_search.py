@@ -2,7 +2,8 @@ import pytest
 
 from superlearner import history_match
 from superlearner.charts.search import front_figure, goal_reading, match_reading, pairs_figure, settings_table
-from superlearner.explore.search.goal import Aim, Goal, reach
+from superlearner.explore.search.goal import Aim, Goal
+from superlearner.explore.search.optimum import reach
 
 
 @pytest.mark.parametrize(

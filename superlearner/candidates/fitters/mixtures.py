@@ -14,10 +14,8 @@ LOG_ROOT_2_PI = 0.5 * np.log(2 * np.pi)
 def fit_mixture(X: np.ndarray, y: np.ndarray, censored: np.ndarray, humps: int, penalty: float, seed: int) -> Mixture:
     """X and y are standardised. `censored` is -1 where y only bounds the value from above, 1 from below, and else 0."""
     rows, rng = np.column_stack([X, np.ones(len(X))]), np.random.default_rng(seed)
-    inner, outer = (
-        rng.normal(0, 0.7 / X.shape[1] ** 0.5, (rows.shape[1], UNITS)),
-        np.zeros((UNITS + rows.shape[1], 3 * humps)),
-    )
+    inner = rng.normal(0, 0.7 / X.shape[1] ** 0.5, (rows.shape[1], UNITS))
+    outer = np.zeros((UNITS + rows.shape[1], 3 * humps))
     outer[:UNITS] = rng.normal(0, 0.05, (UNITS, 3 * humps))
     outer[-1, humps : 2 * humps] = np.quantile(y, (np.arange(humps) + rng.uniform(0.2, 0.8, humps)) / humps)
     outer[-1, 2 * humps :] = -0.7 * np.log(humps)

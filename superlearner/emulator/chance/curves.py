@@ -4,27 +4,46 @@ So a drawn curve is as rough as the runs are, errs in the same way all along its
 """
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtr
 
 from superlearner.emulator.chance.samplers import Sampler
 from superlearner.emulator.curves.landmarks import centre_and_width
-from superlearner.emulator.curves.ways import filled
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.outputs.curve import Curve
 from superlearner.predictors import brackets, evenly_picked, nearest
 from superlearner.tables import gist
 
+if TYPE_CHECKING:
+    from superlearner.emulator.trained import TrainedOutput
+
 MOST_RUNS, FEWEST_ALIKE = 2000, 25
 FLOOR = 0.02  # of a curve's mean. Where it is lower, a ratio says little
 
 
+def is_a_random_pulse(trained: "TrainedOutput") -> bool:
+    """Whether it is a curve of counts that differ by chance, and rise from near zero."""
+    if not (isinstance(trained.kind, Curve) and trained.chance_share and trained.is_whole):
+        return False
+    lowest, highest = np.nanmin(trained.observed, axis=1), np.nanmax(trained.observed, axis=1)
+    return bool(lowest.min() >= 0 and np.median(lowest) < 0.1 * np.median(highest))
+
+
+def died_out(trained: "TrainedOutput") -> np.ndarray:
+    """The runs of a curve that are in its lower state, if it has two."""
+    if not trained.state:
+        return np.zeros(len(trained.rows), dtype=bool)
+    return trained.state.observed[trained.state.rows.searchsorted(trained.rows)] == 0
+
+
 class CurveSampler(Sampler):
+    """Its own draws are of runs that do not die out."""
+
     def draw(self, chance: np.ndarray, error: np.ndarray) -> np.ndarray:
         chance, error, _ = np.broadcast_arrays(chance, error, self.predicted[:, :1])
-        ranks = (ndtr(chance) * self._alike.shape[1]).astype(int).clip(max=self._alike.shape[1] - 1)
-        runs = np.take_along_axis(self._alike, ranks, axis=1)
+        runs = np.take_along_axis(self._alike, _ranks(chance, self._alike.shape[1]), axis=1)
         _, observed, held_out = self._library
         if self._is_a_random_pulse:
             curves = self._carried(runs)
@@ -33,6 +52,16 @@ class CurveSampler(Sampler):
             curves = self.predicted[:, None] + patterns[runs] * self._own_sizes[0][:, None]
         curves = curves + error[..., None] * self._own_sizes[1][:, None]
         return self._kind.held(curves.round() if self.trained.is_whole else curves)
+
+    def in_states(self, states: np.ndarray, chance: np.ndarray, error: np.ndarray, whole_curves: bool) -> np.ndarray:
+        """A run that dies out is a real one, as it was."""
+        if not self.trained.state:
+            return super().in_states(states, chance, error, whole_curves)
+        small = self.trained.filled[died_out(self.trained)]
+        small = small[np.argsort(gist(small))].round()
+        if whole_curves:
+            return np.where(states[..., None], self.draw(chance, error), small[_ranks(chance, len(small))])
+        return np.where(states, self.numbers(chance, error), small.max(axis=1)[_ranks(chance, len(small))])
 
     def numbers(self, chance: np.ndarray, error: np.ndarray) -> np.ndarray:
         rows, tops = np.arange(len(self.coded)), self.predicted.argmax(axis=1)
@@ -66,16 +95,14 @@ class CurveSampler(Sampler):
 
     @cached_property
     def _is_a_random_pulse(self) -> bool:
-        """Whether the runs are counts that differ by chance, and rise from near zero."""
-        observed = self._library[1]
-        near_zero = observed.min() >= 0 and np.median(observed.min(axis=1)) < 0.1 * np.median(observed.max(axis=1))
-        return bool(near_zero and self.trained.chance_share > 0 and self.trained.is_whole)
+        return is_a_random_pulse(self.trained)
 
     @cached_property
     def _library(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Positions among the output's rows, and those runs as they were and as they were predicted."""
-        rows = evenly_picked(len(self.trained.rows), MOST_RUNS)
-        return rows, filled(self.trained.observed[rows], self._kind.along), self.trained.held_out[rows]
+        rows = np.flatnonzero(~died_out(self.trained))
+        rows = rows[evenly_picked(len(rows), MOST_RUNS)]
+        return rows, self.trained.filled[rows], self.trained.held_out[rows]
 
     @property
     def _library_settings(self) -> np.ndarray:
@@ -107,3 +134,7 @@ class CurveSampler(Sampler):
         ours = np.hstack([ours / unit, place(space, self.coded, self.trained.errors.seen.emphasis)])
         found = nearest(ours, theirs, max(FEWEST_ALIKE, int(2.5 * len(theirs) ** 0.5)))[1]
         return np.take_along_axis(found, np.argsort(gist(observed - held_out)[found], axis=1), axis=1)
+
+
+def _ranks(scores: np.ndarray, count: int) -> np.ndarray:
+    return (ndtr(scores) * count).astype(int).clip(max=count - 1)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from superlearner.emulator.chance.curves import CurveSampler
-from superlearner.emulator.chance.samplers import LabelsSampler, NumberSampler, Sampler, YesNoSampler
+from superlearner.emulator.chance.samplers import LabelsSampler, Sampler, YesNoSampler, number_sampler
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.outputs.labels import Labels
@@ -24,15 +24,15 @@ LENGTH, NOISY_LENGTH = 1.5, 0.22  # spacings of the runs; and ranges, since a no
 
 def sampler_of(trained: "TrainedOutput", coded: np.ndarray) -> Sampler:
     kinds: dict[type, Callable[..., Sampler]] = {Curve: CurveSampler, Labels: LabelsSampler, YesNo: YesNoSampler}
-    found = next((sampler for kind, sampler in kinds.items() if isinstance(trained.kind, kind)), NumberSampler)
+    found = next((sampler for kind, sampler in kinds.items() if isinstance(trained.kind, kind)), number_sampler)
     return found(trained, coded)
 
 
-def chance_mixing(outputs: Sequence["TrainedOutput"]) -> np.ndarray:
+def mixing_of(outputs: Sequence["TrainedOutput"]) -> np.ndarray:
     """Independent normal scores times this go together as the outputs' held-out runs do: a Gaussian copula."""
     if len(outputs) < 2:
         return np.eye(len(outputs))
-    luck = pd.DataFrame({position: _luck(each) for position, each in enumerate(outputs)})
+    luck = pd.DataFrame({position: _luck(each, position) for position, each in enumerate(outputs)})
     scores = ndtri(luck.rank() / (luck.count() + 1))
     values, vectors = np.linalg.eigh(scores.corr(min_periods=10).fillna(0).to_numpy() + 1e-9 * np.eye(len(outputs)))
     root = (vectors * np.sqrt(values.clip(0))) @ vectors.T
@@ -57,9 +57,12 @@ def error_fields(trained: "TrainedOutput", coded: np.ndarray, worlds: int, seed:
     return np.hstack([half, -half])
 
 
-def _luck(trained: "TrainedOutput") -> pd.Series:
-    """By row of the table, a number that rises with how high the run came out for its setting."""
+def _luck(trained: "TrainedOutput", seed: int) -> pd.Series:
+    """By row of the table, a number that rises with how high the run came out for its setting and state."""
     if trained.distribution:
-        return pd.Series(trained.distribution.shares, trained.rows[trained.distribution.rows])
+        return pd.Series(trained.distribution.shares_in_state, trained.rows[trained.distribution.rows])
     kind = trained.kind
+    if isinstance(kind, YesNo):  # anywhere among the runs with its outcome
+        no, anywhere = 1 - trained.held_out, np.random.default_rng(seed).random(len(trained.rows))
+        return pd.Series(np.where(trained.observed, no + anywhere * (1 - no), anywhere * no), trained.rows)
     return pd.Series(kind.gist(kind.scaled(trained.observed) - kind.centres(trained.held_out)), trained.rows)

@@ -4,51 +4,78 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from superlearner.emulator.chance.joint import chance_mixing, error_fields, sampler_of
+from superlearner.emulator.chance.joint import error_fields, mixing_of, sampler_of
+from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.trained import TrainedOutput
 
 SPREAD_ERROR = 0.7  # the doubt about the log of the chance's size, over that about the mean in units of the chance
+SAME_OUTCOME = 0.98  # of the runs
 
 
 class NewRuns:
-    """Scores for chance and for error have a layer for each of the `sources`, and broadcast to settings x draws."""
+    """Scores for chance and for error have a row for each of the `layers`, and broadcast to settings x draws.
 
-    def __init__(self, outputs: Sequence[TrainedOutput], coded: np.ndarray) -> None:
-        self.outputs, self.coded, self.sources = outputs, coded, sources_of(outputs)
-        self.samplers = [sampler_of(each, coded) for each in self.sources]
-        self.mixing = chance_mixing(self.sources)
+    They are given independent, and are made to go together as the held-out runs did.
+    """
+
+    def __init__(self, outputs: Sequence[TrainedOutput], coded: np.ndarray, mixing: np.ndarray | None = None) -> None:
+        self.outputs, self.coded, self.layers = outputs, coded, layers_of(outputs)
+        self.samplers = {each.name: sampler_of(each, coded) for each in self.layers}
+        self.mixing = mixing_of(self.layers) if mixing is None else mixing
 
     def draw(self, chance: np.ndarray, error: np.ndarray) -> dict[str, np.ndarray]:
-        """The `chance` scores are independent, and are made to go together as in real runs."""
-        layers = zip(self.samplers, np.tensordot(self.mixing.T, chance, 1), error, strict=True)
-        return self._values({each.trained.name: each.draw(luck, fault) for each, luck, fault in layers})
+        return self._drawn(self.mixed(chance), self.mixed(error), whole_curves=True)
 
     def numbers(self, chance: np.ndarray, worlds: int = 0, seed: int = 0) -> dict[str, np.ndarray]:
         """Settings x worlds, with a curve's peak for the curve. With no worlds, the emulator is taken to be right."""
-        drawn, mixed = {}, np.tensordot(self.mixing.T, chance, 1)
-        for layer, (sampler, luck) in enumerate(zip(self.samplers, mixed, strict=True)):
-            trained, error = sampler.trained, np.zeros((1, 1))
-            if worlds:
-                error = error_fields(trained, self.coded, worlds, [seed, layer])
-            if worlds and trained.distribution:  # how much runs scatter is an estimate too
-                doubt = SPREAD_ERROR * np.sqrt(1 - trained.chance_share)
-                luck = luck * np.exp(doubt * error_fields(trained, self.coded, worlds, [seed, layer, 1]))
-            drawn[trained.name] = sampler.numbers(luck, error)
-        return self._values(drawn)
+        luck, error = list(self.mixed(chance)), np.zeros((len(self.layers), 1, 1))
+        if worlds:
+            error = self._errors(worlds, seed)
+            for layer, each in enumerate(self.layers):
+                if each.distribution:  # how much runs scatter is an estimate too
+                    doubt = SPREAD_ERROR * np.sqrt(1 - each.chance_share)
+                    luck[layer] = luck[layer] * np.exp(doubt * error_fields(each, self.coded, worlds, [seed, layer, 1]))
+        return self._drawn(luck, self.mixed(error), whole_curves=False)
 
     def at_random(self, draws: int, seed: int, batch: int = 0) -> dict[str, np.ndarray]:
         """Each is a run of its own, but draws in the same column share the emulator's error."""
-        rng, shape = np.random.default_rng([seed, batch]), (len(self.sources), len(self.coded), draws)
-        errors = [
-            error_fields(each, self.coded, draws + draws % 2, [seed, layer])[:, :draws]
-            for layer, each in enumerate(self.sources)
-        ]
-        found = self.draw(rng.normal(size=shape), np.reshape(errors, shape))
+        rng, shape = np.random.default_rng([seed, batch]), (len(self.layers), len(self.coded), draws)
+        found = self.draw(rng.normal(size=shape), self._errors(draws, seed))
         return {name: np.broadcast_to(each, (*shape[1:], *each.shape[2:])).copy() for name, each in found.items()}
 
-    def _values(self, drawn: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    def mixed(self, scores: np.ndarray) -> np.ndarray:
+        return np.tensordot(self.mixing.T, scores, 1)
+
+    def _errors(self, worlds: int, seed: int) -> np.ndarray:
+        fields = [
+            error_fields(each, self.coded, worlds + worlds % 2, [seed, layer])[:, :worlds]
+            for layer, each in enumerate(self.layers)
+        ]
+        return np.reshape(fields, (len(self.layers), len(self.coded), worlds))
+
+    def _drawn(self, chance: Sequence | np.ndarray, error: np.ndarray, whole_curves: bool) -> dict[str, np.ndarray]:
+        drawn: dict[str, np.ndarray] = {}
+        for (name, sampler), luck, fault in zip(self.samplers.items(), chance, error, strict=True):
+            state, told = sampler.trained.state, self._as_a_state_tells(sampler.trained, drawn)
+            states = drawn[state.name] if state else np.ones((1, 1))
+            drawn[name] = sampler.in_states(states, luck, fault, whole_curves) if told is None else told
         return {each.name: each.values(self.coded, drawn) for each in self.outputs}
+
+    def _as_a_state_tells(self, trained: TrainedOutput, drawn: dict[str, np.ndarray]) -> np.ndarray | None:
+        """A yes/no output may only say again which state a run is in."""
+        for state in (each.state for each in self.layers if each.state and each.state.name in drawn):
+            if isinstance(trained.kind, YesNo) and np.array_equal(trained.rows, state.rows):
+                agreement = np.mean(trained.observed == state.observed)
+                if max(agreement, 1 - agreement) >= SAME_OUTCOME:
+                    return drawn[state.name] if agreement > 0.5 else 1 - drawn[state.name]
+        return None
 
 
 def sources_of(outputs: Sequence[TrainedOutput]) -> list[TrainedOutput]:
     return list({source.name: source for each in outputs for source in each.sources}.values())
+
+
+def layers_of(outputs: Sequence[TrainedOutput]) -> list[TrainedOutput]:
+    """What is drawn for some outputs: the states that they depend on, and then the learned outputs behind them."""
+    sources = sources_of(outputs)
+    return [*{each.state.name: each.state for each in sources if each.state}.values(), *sources]

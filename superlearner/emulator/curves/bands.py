@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from superlearner.emulator.curves.ends import Ends
-from superlearner.emulator.curves.ways import filled, principal_components
+from superlearner.emulator.curves.ways import principal_components
 from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.seen import CLOSEST, fit_powers, fit_seen
 from superlearner.emulator.space import Space
@@ -29,7 +29,7 @@ MODES, MODES_SHARE = 3, 0.95  # of the variance
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class ErrorShape:
     profile: np.ndarray  # the mean size of the residuals at each point
     base: float  # the level that a curve's height is measured from
     units: np.ndarray  # the mean of each clue
@@ -54,7 +54,7 @@ class Mode:
 
 @dataclass(frozen=True, eq=False)
 class Bands(Uncertainty):
-    shape: Shape
+    shape: ErrorShape
     modes: tuple[Mode, ...]
     along: np.ndarray
     ends: Ends | None  # of the longest run at each of the settings in `seen`, if any is cut short
@@ -69,6 +69,14 @@ class Bands(Uncertainty):
             nearby = self.seen.nearest(space, coded, CLOSEST)[1]
             unseen = np.hypot(unseen, np.median([self.ends.of_runs(each).doubt(self.along) for each in nearby.T], 0))
         return typical[:, None], shape, unseen
+
+    def thinned(self, most: int) -> "Bands":
+        """For the same curve at fewer of its points."""
+        points = evenly_picked(len(self.along), most)
+        shape = replace(self.shape, profile=self.shape.profile[points], rest=self.shape.rest[points])
+        stride = len(self.along) / len(points)
+        modes = tuple(replace(each, reading=stride * each.reading[points]) for each in self.modes)
+        return replace(self, shape=shape, modes=modes, along=self.along[points])
 
     def check(self, space: Space, points: int) -> None:
         self.seen.check(space)
@@ -99,7 +107,7 @@ def fit_bands(trained: "TrainedOutput", folds: int, seed: int, crowded: bool) ->
     gain = 1 - seen.own_share * (1 - (1 - 1 / folds) ** (2 * LEARNING_POWER))
     seen = replace(seen, ratios={of: each * gain**0.5 for of, each in seen.ratios.items()})
 
-    observed, modes, added = filled(trained.observed, kind.along), [], 0.0
+    observed, modes, added = trained.filled, [], 0.0
     # Scores are in units of the curve itself, so that their variances add up to its mean variance.
     weights = np.full(len(kind.axis), len(kind.axis) ** -0.5)
     components, scores = principal_components(observed, np.ones(len(observed), dtype=bool), weights, MODES)
@@ -124,12 +132,13 @@ def _ends(trained: "TrainedOutput", kind: Curve, settings: int) -> Ends | None:
     return Ends.of(kind.along, trained.observed[runs]) if np.isnan(trained.observed[runs][:, [0, -1]]).any() else None
 
 
-def _fit_shape(residuals: np.ndarray, held_out: np.ndarray) -> Shape:
+def _fit_shape(residuals: np.ndarray, held_out: np.ndarray) -> ErrorShape:
     runs = evenly_picked(len(residuals), RUNS)
     sizes, centres = np.abs(residuals[runs]), held_out[runs]
     profile, base = _along(sizes), 0.0 if centres.min() >= 0 else float(np.median(centres))
     units = _clues(centres, profile, base).mean(axis=(0, 1)) + 1e-100
-    shape, points = Shape(profile, base, units, np.empty(0), np.ones(len(profile))), evenly_picked(len(profile), POINTS)
+    shape = ErrorShape(profile, base, units, np.empty(0), np.ones(len(profile)))
+    points = evenly_picked(len(profile), POINTS)
     known = np.isfinite(sizes[:, points])
     powers = fit_powers(shape.logs(centres)[:, points][known], sizes[:, points][known] / units[0], [(0, 1.2)] * 4)
     shape = replace(shape, powers=powers)

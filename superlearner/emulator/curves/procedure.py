@@ -82,9 +82,8 @@ class CurveProcedure:
             for position, plan in enumerate(each.plans):
                 if plan in scouts:
                     scores[:, position] = scouts[plan].held_out.get(0, 0)
-            found = first.kind.scores(
-                first.observed, self.kinds[0].rebuilt(each.learned[0], scores), first.score_weight
-            )
+            rebuilt = self.kinds[0].rebuilt(each.learned[0], scores)
+            found = first.kind.scores(first.observed, rebuilt, first.score_weight)
             errors[each], self.tried[each.label] = found["rmse"], found["r2"]
         if self.plans[0].finish_all:
             return []
@@ -97,26 +96,22 @@ class CurveProcedure:
         rows = self.rows
         stacks = {each: [stack_of[plan] for plan in each.plans] for each in self.entrants if each.plans[0] in stack_of}
         alone = {each: self._held_out(each, [stack.held_out for stack in stacks[each]]) for each in stacks}
-        tried = self.tried | {
-            each.label: rows.kind.scores(rows.observed, alone[each], rows.score_weight)["r2"] for each in alone
-        }
+        tried = dict(self.tried)
+        for each, curves in alone.items():
+            tried[each.label] = rows.kind.scores(rows.observed, curves, rows.score_weight)["r2"]
+        tried = {label: r2 for label, r2 in tried.items() if np.isfinite(r2)}
         weights, held_out = self._blend(alone)
         members = tuple(Member(each.label, weight, each.learned[-1]) for each, weight in weights.items())
-        kind = replace(
-            self.kinds[-1], members=members, tried={label: r2 for label, r2 in tried.items() if np.isfinite(r2)}
-        )
+        kind = replace(self.kinds[-1], members=members, tried=tried)
         used = [stack for each in weights for stack in stacks[each]]
         probes = np.array([self._probes(k, weights, stacks) for k in range(self.fold.max() + 1)])
         trained = trained_output(data, replace(rows, kind=kind), self.plans[0], used, held_out, probes)
 
         def by_candidate(predictions: list[np.ndarray]) -> np.ndarray:
-            parts = iter(
-                np.where(np.isnan(own), stack.held_out, own) for own, stack in zip(predictions, used, strict=True)
-            )
-            return np.sum(
-                [weight * self._held_out(each, [next(parts) for _ in each.plans]) for each, weight in weights.items()],
-                axis=0,
-            )
+            pairs = zip(predictions, used, strict=True)
+            parts = (np.where(np.isnan(own), stack.held_out, own) for own, stack in pairs)
+            curves = [self._held_out(each, [next(parts) for _ in each.plans]) for each in weights]
+            return np.tensordot(list(weights.values()), curves, 1)
 
         says = np.concatenate([weight * self._says(each) for each, weight in weights.items()])
         scores = scoring.cross_validated(rows, held_out, self.plans[0], used, by_candidate, says)
@@ -134,16 +129,14 @@ class CurveProcedure:
     def _blend(self, alone: dict[Entrant, np.ndarray]) -> tuple[dict[Entrant, float], np.ndarray]:
         """Weights for the rebuilt curves, and each run as weights that did not see its fold would blend it."""
         observed, weight = self.rows.observed, self.rows.score_weight
-        counted = np.isfinite(observed) & np.isin(
-            range(observed.shape[1]), evenly_picked(observed.shape[1], BLENDED_POINTS)
-        )
+        points = observed.shape[1]
+        counted = np.isfinite(observed) & np.isin(range(points), evenly_picked(points, BLENDED_POINTS))
         runs = np.nonzero(counted)[0]
         predictions, y = np.column_stack([each[counted] for each in alone.values()]), observed[counted]
 
         def weights_from(chosen: np.ndarray) -> np.ndarray:
-            found = convex_weights(
-                predictions[chosen], y[chosen], None if weight is None else weight[runs[chosen]], SQUARED_ERROR
-            )
+            own_weight = None if weight is None else weight[runs[chosen]]
+            found = convex_weights(predictions[chosen], y[chosen], own_weight, SQUARED_ERROR)
             found[found < SLIGHT_WEIGHT] = 0  # each representation slows every prediction
             return found / found.sum()
 
@@ -190,13 +183,11 @@ def _learned(way: Way, sample: Sample, learning: list[np.ndarray]) -> tuple[list
     taught: list[np.ndarray] = []
     for each, scores in reversed(found):
         shape, timing = np.hsplit(scores, [len(each.shape)])
-        shape, timing = (
-            np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part, width in ((shape, shapes), (timing, timings))
-        )
+        shape = np.pad(shape, ((0, 0), (0, shapes - shape.shape[1])))
+        timing = np.pad(timing, ((0, 0), (0, timings - timing.shape[1])))
         signs = np.where((shape * taught[0][:, :shapes]).sum(axis=0) < 0, -1, 1) if taught else np.ones(shapes)
-        alignment = each.alignment and replace(
-            each.alignment, timing=_padded(each.alignment.timing, np.ones(timings - 1))
-        )
+        if alignment := each.alignment:
+            alignment = replace(alignment, timing=_padded(alignment.timing, np.ones(timings - 1)))
         learned.append(replace(each, shape=_padded(each.shape, signs), alignment=alignment))
         taught.append(np.hstack([shape * signs, timing]))
     return learned[::-1], np.transpose(taught[::-1], (2, 0, 1))

@@ -16,6 +16,7 @@ from superlearner.wording import listed, quoted
 
 MOST_LETTERS, MOST_DEPTH = 1000, 60
 QUANTILE = "quantile"
+_FLAGS = {"no": 0.0, "false": 0.0, "yes": 1.0, "true": 1.0}
 
 
 def _truth(test: Callable[..., Any]) -> Callable[..., Any]:
@@ -126,11 +127,8 @@ def parse(text: str, names: Sequence[str], labels: Mapping[str, Sequence[str]]) 
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(plain.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        advice = (
-            "Write == to compare two values."
-            if re.search(r"(?<![<>=!])=(?!=)", plain)
-            else "Check its brackets and signs."
-        )
+        assigns = re.search(r"(?<![<>=!])=(?!=)", plain)
+        advice = "Write == to compare two values." if assigns else "Check its brackets and signs."
         raise InputError(f"It cannot be read. {advice}") from None
     return _Reader(used, names, labels).term(tree, 0)
 
@@ -160,9 +158,8 @@ class _Reader:
                 return Term(number=np.pi)
             case ast.Name():
                 if (name := self._name(node)) in self.labels:
-                    raise InputError(
-                        f"{quoted(name)} holds labels. Compare it with one, as in {name} == {self.labels[name][0]!r}."
-                    )
+                    example = f"{name} == {self.labels[name][0]!r}"
+                    raise InputError(f"{quoted(name)} holds labels. Compare it with one, as in {example}.")
                 return Term(name=name)
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 part, factor = self.term(operand, depth + 1), -1.0 if isinstance(sign, ast.USub) else 1.0
@@ -180,10 +177,8 @@ class _Reader:
                 return folded("and", [of(_TESTS[type(sign)], one, other) for sign, one, other in pairs])
             case ast.IfExp(test, then, otherwise):
                 return of("if", test, then, otherwise)
-            case ast.Call(ast.Name("quantile"), [ast.Name() as name, ast.Constant(float() as level)], []) if (
-                0 < level < 1
-            ):
-                return Term(QUANTILE, name=self._name(name), number=level)
+            case ast.Call(ast.Name("quantile"), [ast.Name() as name, ast.Constant(float() as p)], []) if 0 < p < 1:
+                return Term(QUANTILE, name=self._name(name), number=p)
             case ast.Call(ast.Name("min" | "max" as function), [_, _, *_] as arguments, []):
                 return folded(function, of("", *arguments).parts)
             case ast.Call(ast.Name(function), [argument], []) if function in _OF_ONE:
@@ -204,6 +199,8 @@ class _Reader:
         return name
 
     def _label(self, name: str, label: str) -> tuple[Term, Term]:
+        if name not in self.labels and label.casefold() in _FLAGS:  # a column of such words was read as 0 and 1
+            return Term(name=name), Term(number=_FLAGS[label.casefold()])
         if label not in self.labels.get(name, ()):
             known = listed(self.labels.get(name, ()), 20) or "none"
             raise InputError(f"{quoted(name)} has no label {quoted(label)}. It has {known}.")

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
 
-from superlearner.emulator import Emulator, NewRuns, Ranges, Space, TrainedOutput, may_fail, sources_of
+from superlearner.emulator import Emulator, NewRuns, Ranges, Space, TrainedOutput, layers_of, may_fail
 from superlearner.errors import InputError
 from superlearner.explore.predictions import outside_the_runs
 from superlearner.explore.risk.inputs import Uncertain, drawn_settings, uncertain_space
@@ -47,7 +47,7 @@ class Outlook:
     def of(cls, emulator: Emulator, names: Sequence[str], space: Space, seed: int = 0, draws: int = DRAWS) -> Self:
         outputs = [judged(emulator, name) for name in names]
         draws = min(draws, CURVE_DRAWS) if any(each.bands for each in outputs) else draws
-        scores = _normal_scores(draws, len(space) + len(sources_of(outputs)), seed)
+        scores = _normal_scores(draws, len(space) + len(layers_of(outputs)), seed)
         return cls(emulator, tuple(names), space, scores, np.full(draws, 1 / draws), seed)
 
     @cached_property
@@ -70,10 +70,8 @@ class Outlook:
 
     def chance(self, limits: Requirements, level: float = 0.9, every: bool = True, steer: bool = True) -> Chance:
         """Of lying within `every` limit, or else any. Without `steer` it is quick, but rough for a rare one."""
-        inside = room(self.emulator, limits, self.values, every)[:, 0] >= 0
-        is_common = bool(inside.mean() > 0.5)  # then it is the rest that is counted
-        is_steered = steer and min(inside.mean(), 1 - inside.mean()) < RARE
-        draws = self.steered(limits, -1 if is_common else 1, every) if is_steered else self
+        is_common = self._share_within(limits, every) > 0.5  # then it is the rest that is counted
+        draws = self.aimed_at(limits, every) if steer else self
         central, worlds = (
             (room(self.emulator, limits, each, every) >= 0) != is_common for each in (draws.values, draws.worlds)
         )
@@ -85,7 +83,15 @@ class Outlook:
         ends = np.clip([1 - found, 1 - upper, 1 - lower] if is_common else [found, lower, upper], 0, 1).tolist()
         return Chance(ends[0], ends[1], ends[2], level, float(self.outside.mean()), self._failing)
 
-    def steered(self, limits: Requirements, side: int, every: bool = True) -> "Outlook":
+    def aimed_at(self, limits: Requirements, every: bool = True) -> "Outlook":
+        """These draws, or where one side of the limits is rare, others that are steered towards it."""
+        share = self._share_within(limits, every)
+        return self._steered(limits, -1 if share > 0.5 else 1, every) if min(share, 1 - share) < RARE else self
+
+    def _share_within(self, limits: Requirements, every: bool) -> float:
+        return float(np.mean(room(self.emulator, limits, self.values, every) >= 0))
+
+    def _steered(self, limits: Requirements, side: int, every: bool) -> "Outlook":
         """Weighted draws that lie often within the limits, or for a `side` of -1 without: the cross-entropy method.
 
         Each round centres a few normal clouds on the draws that came nearest, so that it can follow several routes.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from superlearner.emulator import Emulator, NewRuns, Ranges
-from superlearner.explore.risk.inputs import Uncertain
+from superlearner.explore.risk.inputs import Uncertain, from_rows
 from superlearner.explore.risk.outlook import Outlook, judged, outlook_for
 
 BINS = 24
@@ -22,6 +22,7 @@ class Spread:
     together: float  # what needs several inputs at once
     chance: float  # the simulator's
     emulator: float
+    tied: bool  # whether several inputs are drawn from the same rows
 
 
 def spread(
@@ -48,7 +49,8 @@ def spread_in(outlook: Outlook, name: str) -> Spread:
     by_emulator = float(np.mean(errors**2))
     total = by_inputs + by_chance + by_emulator or 1.0
     shares = alone.sort_values(ascending=False) / total
-    return Spread(shares, max(0.0, by_inputs - alone.sum()) / total, by_chance / total, by_emulator / total)
+    together, tied = max(0.0, by_inputs - alone.sum()), len(from_rows(outlook.space)) > 1
+    return Spread(shares, together / total, by_chance / total, by_emulator / total, tied)
 
 
 def fan_in(outlook: Outlook, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -58,6 +60,14 @@ def fan_in(outlook: Outlook, name: str) -> tuple[np.ndarray, np.ndarray]:
     runs = NewRuns([trained], outlook.coded[:count]).at_random(2, outlook.seed)[name]
     runs = runs.reshape(-1, runs.shape[-1])
     return np.quantile(runs, FAN_LEVELS, axis=0), runs[: 2 * FAN_RUNS : 2]
+
+
+def first_limit(values: np.ndarray) -> float:
+    """The roundest number that about one run in eight reaches."""
+    exact = float(np.nanquantile(values, 0.875))
+    coarsest, share = 1 - int(np.floor(np.log10(np.nanstd(values) or 1) + 0.5)), np.mean(values >= exact)
+    rounded = (round(exact, digits) for digits in range(coarsest, coarsest + 6))
+    return next((each for each in rounded if abs(np.mean(values >= each) - share) < 0.04), exact)
 
 
 def humps(values: np.ndarray) -> list[np.ndarray]:

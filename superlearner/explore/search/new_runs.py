@@ -60,13 +60,11 @@ def check_runs(emulator: Emulator, runs: pd.DataFrame, level: float = 0.9) -> Ru
         }
         points.append(part.assign(output=name)[["output", *part.columns]])
     summary = pd.DataFrame.from_dict(scores, orient="index").rename_axis("output")
-    # In a long table a row is no run, and every row is kept.
-    blank = (
-        folded.frame[present].isna().all(axis=1).to_numpy() if len(worked) == len(runs) else np.zeros(len(runs), bool)
-    )
-    return RunCheck(
-        summary, pd.concat(points, ignore_index=True), level, _known(emulator, worked[finished], present), blank
-    )
+    blank = np.zeros(len(runs), dtype=bool)
+    if len(worked) == len(runs):  # in a long table a row is no run, and every row is kept
+        blank = folded.frame[present].isna().all(axis=1).to_numpy()
+    repeats = _known(emulator, worked[finished], present)
+    return RunCheck(summary, pd.concat(points, ignore_index=True), level, repeats, blank)
 
 
 def _known(emulator: Emulator, runs: pd.DataFrame, outputs: list[str]) -> int:

@@ -1,5 +1,8 @@
 """Which runs to make next: a batch spread out towards where the emulator is weakest."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -35,6 +38,8 @@ def propose_runs(
     require: Requirements | None = None,
     limits: Requirements | None = None,
     uncertain: Uncertain | None = None,
+    tolerances: Mapping[str, float] | None = None,
+    reliability: float | None = None,
     ranges: Ranges | None = None,
     seed: int = 0,
     progress: OnProgress = quietly,
@@ -43,8 +48,8 @@ def propose_runs(
 
     They are aimed at the whole space, for `output` or by default for all outputs; at the contour where `output` equals
     `threshold`; at the region that is plausible given `observed` and `of`, as in `history_match`; at bettering the
-    optimum of `minimise` or `maximise` and `require`, as in `optimise`; or at firming up the chance of `limits` given
-    `uncertain`, as in `chance`.
+    optimum of `minimise` or `maximise`, with `require`, `tolerances`, `uncertain` and `reliability` as in `optimise`;
+    or at firming up the chance of `limits` given `uncertain`, as in `chance`.
     """
     require_whole("count", count, 1, MAX_RUNS)
     aims = {"threshold": threshold, "observed": observed, "minimise": minimise, "maximise": maximise, "limits": limits}
@@ -65,6 +70,7 @@ def propose_runs(
         pool, outputs = where_a_chance_is_decided(emulator, limits, uncertain, ranges, count, seed)
     elif minimise or maximise:
         goal = Goal((Aim(minimise or maximise or "", aimed[0]),), require or {}, cautious=False)
+        goal = replace(goal, tolerances=tolerances or {}, uncertain=uncertain, reliability=reliability)
         pool, outputs = where_an_optimum_may_lie(emulator, goal, ranges, count, seed)
     elif threshold is not None:
         outputs = [emulator.number(output).name]

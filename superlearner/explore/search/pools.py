@@ -6,9 +6,11 @@ from superlearner.emulator import Emulator, Ranges, sources_of
 from superlearner.errors import InputError
 from superlearner.explore.risk.inputs import Uncertain
 from superlearner.explore.risk.limits import Requirements, closed_ends, room
-from superlearner.explore.risk.outlook import RARE, judged, outlook_for
+from superlearner.explore.risk.outlook import Outlook, judged, outlook_for
 from superlearner.explore.sampling import even_units
-from superlearner.explore.search.goal import Goal, reach
+from superlearner.explore.search.goal import Goal
+from superlearner.explore.search.optimum import reach
+from superlearner.explore.search.variation import Variation
 
 POOL, EACH_RUN = 4096, 15
 LEAST_ERROR = 0.02  # of an output's spread, or an exact emulator would send the runs to where nothing is likely
@@ -20,6 +22,8 @@ def where_an_optimum_may_lie(
 ) -> tuple[np.ndarray, list[str]]:
     """The optimum, and then the settings that need the least error in the emulator to beat it within the limits."""
     space, (aim,) = emulator.space.restrict(ranges), goal.aims
+    if goal.is_robust:  # what matters is then how the runs that are aimed at the optimum fall around the limits
+        return _around_a_robust_optimum(emulator, goal, ranges, count, seed)
     best, unit = space.encode(reach(emulator, goal, ranges, 1, seed)), even_units(POOL, len(space), seed)
     nearby = [(space.to_unit(best) + width * (2 * unit[: POOL // 4] - 1)).clip(0, 1) for width in NEARBY]
     pool = np.vstack([best, space.from_unit(np.vstack([unit, *nearby]))])
@@ -47,14 +51,27 @@ def where_a_chance_is_decided(
 ) -> tuple[np.ndarray, list[str]]:
     """The likely settings whose runs the emulator's error most often moves across a limit."""
     draws = outlook_for(emulator, limits, uncertain, ranges, seed)
-    inside = np.mean(room(emulator, limits, draws.values) >= 0)
-    if min(inside, 1 - inside) < RARE:
-        draws = draws.steered(limits, 1 if inside < 0.5 else -1)
-    rooms = room(emulator, limits, draws.worlds).clip(-1e6, 1e6)
+    return _at_stake(draws, limits, count), _learned(emulator, list(limits))
+
+
+def _around_a_robust_optimum(
+    emulator: Emulator, goal: Goal, ranges: Ranges | None, count: int, seed: int
+) -> tuple[np.ndarray, list[str]]:
+    space, names = emulator.space.restrict(ranges), [goal.aims[0].name, *goal.require]
+    best, learned = space.encode(reach(emulator, goal, ranges, 1, seed)), _learned(emulator, names)
+    variation = Variation.of(emulator, space, goal.tolerances, goal.uncertain)
+    draws = variation.outlook(best[0], list(goal.require) or learned, seed)
+    pool = _at_stake(draws, goal.require, count) if goal.require else draws.coded
+    return np.vstack([best, pool]), learned
+
+
+def _at_stake(draws: Outlook, limits: Requirements, count: int) -> np.ndarray:
+    draws = draws.aimed_at(limits)
+    rooms = room(draws.emulator, limits, draws.worlds).clip(-1e6, 1e6)
     gap = np.abs(rooms.mean(axis=1)) / (rooms.std(axis=1) + LEAST_ERROR)
     stake = np.log(draws.weights) - gap**2 / 2
     kept = max(np.count_nonzero(stake > np.sort(stake)[-count:].min() - 1), EACH_RUN * count)
-    return draws.coded[np.argsort(-stake, kind="stable")[:kept]], _learned(emulator, list(limits))
+    return draws.coded[np.argsort(-stake, kind="stable")[:kept]]
 
 
 def _learned(emulator: Emulator, names: list[str]) -> list[str]:

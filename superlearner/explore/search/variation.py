@@ -62,6 +62,10 @@ class Variation:
 
     def holding(self, setting: np.ndarray, require: Requirements, level: float, seed: int) -> Chance:
         """The chance that a run which is aimed at one coded setting meets the limits."""
+        return self.outlook(setting, list(require), seed).chance(require, level)
+
+    def outlook(self, setting: np.ndarray, names: list[str], seed: int) -> Outlook:
+        """Runs that are aimed at one coded setting."""
         given: dict[str, object] = {}
         for column, (each, code) in enumerate(zip(self.emulator.space, setting, strict=True)):
             if column in self.tolerances:
@@ -70,8 +74,7 @@ class Variation:
                 given[each.name] = [each.value(code)]
         own = uncertain_space(self.emulator.space, given)
         inputs = tuple((self.space if column in self.free else own).inputs[column] for column in range(len(own)))
-        outlook = Outlook.of(self.emulator, list(require), replace(own, inputs=inputs), seed, draws=4096)
-        return outlook.chance(require, level)
+        return Outlook.of(self.emulator, names, replace(own, inputs=inputs), seed, draws=4096)
 
     @cached_property
     def _pattern(self) -> tuple[np.ndarray, np.ndarray]:

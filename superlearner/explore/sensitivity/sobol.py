@@ -17,7 +17,7 @@ from superlearner.explore.predictions import beyond_the_runs
 from superlearner.explore.risk.inputs import Uncertain, from_rows, uncertain_space
 from superlearner.explore.sampling import even_units
 from superlearner.explore.subject import CURVE_POINTS, DEPENDENT, AnyRanges, Explored, Subject, subject_of
-from superlearner.predictors import blocks
+from superlearner.predictors import blocks, evenly_picked
 from superlearner.wording import r2_text
 
 NEGLIGIBLE = 0.01
@@ -26,7 +26,7 @@ REPEATS = 8
 DEFAULT_PREDICTIONS = 120_000
 MAX_SAMPLES, MAX_CURVE_SAMPLES = 2**20, 2**13
 MANY_SETTINGS = 2500
-ERROR_SAMPLES, ERROR_WORLDS = 256, 16
+ERROR_SAMPLES, ERROR_WORLDS, ERROR_POINTS = 256, 16, 24
 UNTIED = "Inputs that are taken from rows are varied independently here, without their correlations."
 MANY_INPUTS, FIRST_PASS_SAMPLES = 12, 1024
 
@@ -51,9 +51,8 @@ class SobolAlong:
     variance: np.ndarray  # of the curve at each point
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.concat({"first": self.first.T, "total": self.total.T}, names=["index"]).reset_index(
-            allow_duplicates=True
-        )
+        both = pd.concat({"first": self.first.T, "total": self.total.T}, names=["index"])
+        return both.reset_index(allow_duplicates=True)
 
 
 def sobol(
@@ -68,7 +67,7 @@ def sobol(
 ) -> pd.DataFrame:
     """First-order and total Sobol indices, with 95% intervals and a verdict in words.
 
-    The intervals cover the sampling's error and, for an emulator's number, its own. `uncertain` is as in `chance`.
+    The intervals cover the sampling's error and an emulator's own. `uncertain` is as in `chance`.
 
     Inputs are drawn independently and evenly from `ranges`, each on its own scale; `log`, if given, names exactly
     those that are drawn log-uniformly. `samples` is rounded up to a power of two, and each one costs a prediction for
@@ -234,16 +233,30 @@ def _estimate(subject: Subject, columns: list[int], samples: int, seed: int) -> 
 
 def _emulators_error(model: Any, a: np.ndarray, b: np.ndarray, columns: list[int], values: np.ndarray) -> np.ndarray:
     """How far the two indices of each input move, when errors that the emulator may have are added to its values."""
-    if not isinstance(model, TrainedOutput) or model.kind.several or not model.sources:
+    if not isinstance(model, TrainedOutput) or not model.sources:
         return np.zeros((2, len(columns)))
-    size = min(ERROR_SAMPLES, len(a) // REPEATS)
+    size, points = min(ERROR_SAMPLES, len(a) // REPEATS), evenly_picked(values.shape[2], ERROR_POINTS)
     a, b, values = a[:size], b[:size], values[:, :size]
     coded = np.vstack([a, b, *(np.where(np.arange(a.shape[1]) == column, b, a) for column in columns)])
-    sd = model.error_sd(coded, "mean", values.ravel())
-    errors = sd[:, None] * error_fields(model.sources[0], coded, ERROR_WORLDS, [0])
-    f_a, f_b, *f_ab = values + np.pad(errors, ((0, 0), (1, 0))).reshape(len(values), size, -1)
-    indices = _indices(f_a, f_b, np.array(f_ab), 1)[:, 0]
-    return np.sqrt(np.mean((indices[:, 1:] - indices[:, :1]) ** 2, axis=1))
+    sds = _error_sds(model, coded, values.reshape(len(coded), -1)).reshape(values.shape)[..., points]
+    learned = next(iter(model.by_label.values()), model.sources[0])
+    worlds = np.pad(error_fields(learned, coded, ERROR_WORLDS, [0]), ((0, 0), (1, 0))).T  # the first has no error
+    indices = []
+    for scores in worlds:
+        f_a, f_b, *f_ab = values[..., points] + sds * scores.reshape(len(values), size, 1)
+        by_point = _indices(f_a, f_b, np.array(f_ab), 1)[:, 0]
+        indices.append(np.average(by_point, axis=1, weights=np.vstack([f_a, f_b]).var(axis=0) + 1e-300))
+    return np.sqrt(np.mean((indices[1:] - indices[0]) ** 2, axis=0))
+
+
+def _error_sds(model: TrainedOutput, coded: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Of the mean, shaped like the rows that were `predicted`."""
+    if model.by_label:
+        pairs = zip(model.by_label.values(), predicted.T, strict=True)
+        return np.column_stack([each.error_sd(coded, "mean", own) for each, own in pairs])
+    if model.bands:
+        return model.bands.thinned(CURVE_POINTS).sd(model.space, coded, predicted, "mean")
+    return model.error_sd(coded, "mean", predicted[:, 0])
 
 
 def _two_designs(subject: Subject, leading: list[int], size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

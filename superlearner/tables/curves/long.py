@@ -23,7 +23,7 @@ _PLACE = re.compile(r"(wavelength|wavenumber|frequency|freq|depth|height|distanc
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class Gathered:
     """A long table as a row for each run."""
 
     frame: pd.DataFrame  # the columns that stay the same all through a run
@@ -52,7 +52,7 @@ def evident_axis(frame: pd.DataFrame, in_use: Collection[str] = ()) -> str | Non
     return None
 
 
-def spread_long(frame: pd.DataFrame, axis_name: str) -> Spread:
+def spread_long(frame: pd.DataFrame, axis_name: str) -> Gathered:
     axis = _along(axis_name, frame[axis_name])
     placed = np.isfinite(axis.values)
     if not placed.any():
@@ -83,7 +83,7 @@ def spread_long(frame: pd.DataFrame, axis_name: str) -> Spread:
     ends = frame.iloc[order].drop(columns=axis_name).groupby(runs[order]).last()
     if labels := [name for name in changes.index[changes] if column_kind(frame[name]) == "category"]:
         notes.append(f"Took {listed(labels)} from each run's last row.")
-    return Spread(ends[[name for name in ends if not changes[name] or name in [*numbers, *labels]]], curves, notes)
+    return Gathered(ends[[name for name in ends if not changes[name] or name in [*numbers, *labels]]], curves, notes)
 
 
 def _along(name: str, values: pd.Series) -> Axis:

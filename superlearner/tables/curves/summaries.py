@@ -48,19 +48,19 @@ def _reaching(along: np.ndarray, values: np.ndarray, level: float) -> float:
 
 
 @dataclass(frozen=True)
-class Way:
+class Measure:
     label: str
     name: str  # of the output, with the {curve} and perhaps a {value}
     take: Callable[[np.ndarray, np.ndarray, float], float]  # from one run's known points
 
 
 SUMMARIES = {
-    "time of peak": Way("Time of peak", "time of peak of {curve}", _time_of_peak),
-    "peak": Way("Peak", "peak of {curve}", _peak),
-    "total": Way("Total", "total of {curve}", _total),
-    "final": Way("Final value", "final {curve}", _final),
-    "crossing": Way("First crossing of a level", "time until {curve} reaches {value}", _reaching),
-    "at": Way("Value at a point", "{curve} at {value}", _at),
+    "time of peak": Measure("Time of peak", "time of peak of {curve}", _time_of_peak),
+    "peak": Measure("Peak", "peak of {curve}", _peak),
+    "total": Measure("Total", "total of {curve}", _total),
+    "final": Measure("Final value", "final {curve}", _final),
+    "crossing": Measure("First crossing of a level", "time until {curve} reaches {value}", _reaching),
+    "at": Measure("Value at a point", "{curve} at {value}", _at),
 }
 
 

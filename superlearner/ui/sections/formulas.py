@@ -25,7 +25,7 @@ def formula_menu(emulator: Emulator) -> None:
                 if st.button("Remove", widget_key(f"remove-formula-{name}"), type="tertiary"):
                     project.set_formula(name, None)
                     st.rerun()
-            if fault := emulator.fault_in(name):
+            if fault := emulator.formula_book.fault_in(name):
                 st.warning(markdown_safe(fault))
         with st.form(widget_key("formula"), border=False, width=420):
             typed = st.text_input("A formula", placeholder="eggs = ren * res, or peak > 300").strip()

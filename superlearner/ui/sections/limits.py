@@ -1,6 +1,5 @@
 """The Risk page's charts: how each output is distributed, with a limit to drag."""
 
-import numpy as np
 import streamlit as st
 
 from superlearner.charts import risk as charts
@@ -8,7 +7,7 @@ from superlearner.charts.risk import Bounds
 from superlearner.emulator import YesNo
 from superlearner.errors import InputError
 from superlearner.explore.risk.outlook import Chance, Outlook
-from superlearner.explore.risk.spread import fan_in, spread_in
+from superlearner.explore.risk.spread import fan_in, first_limit, spread_in
 from superlearner.tables import typed_number
 from superlearner.ui import session
 from superlearner.ui.live.component import Event, Frame, slider
@@ -21,13 +20,11 @@ SIDES = ["At least", "At most"]
 
 
 def limit_on(outlook: Outlook, name: str) -> Bounds:
-    """The one that was set. At first it is a round number that about one run in eight passes."""
+    """The one that was set. The first is chosen from the draws."""
     limits = session.tab().view.limits
     if name not in limits:
-        values = outlook.values[name]
         is_yes_no = isinstance(outlook.emulator.output(name).kind, YesNo)
-        digits = 1 - int(np.floor(np.log10(np.nanstd(values) or 1) + 0.5))
-        limits[name] = [0.5 if is_yes_no else round(float(np.nanquantile(values, 0.875)), digits), None]
+        limits[name] = [0.5 if is_yes_no else first_limit(outlook.values[name]), None]
         session.tab().save()
     return limits[name][0], limits[name][1]
 
@@ -43,7 +40,7 @@ def show_limit(outlook: Outlook, name: str) -> None:
     span = charts.limit_span(emulator, name, values, [] if is_yes_no else ends)
     fan = remembered(outlook, ("fan", name), lambda: fan_in(outlook, name)) if name in emulator.curve_outputs else None
     spread = remembered(outlook, ("spread", name), lambda: spread_in(outlook, name))
-    shape = "" if is_yes_no else f"{'Peaks: ' * bool(fan)}{charts.distribution_reading(values)} "
+    shape = "" if is_yes_no else f"{'Peaks: ' if fan else ''}{charts.distribution_reading(values)} "
     note = shape + charts.spread_reading(spread, emulator.title)
 
     def moved(end: float) -> Bounds:

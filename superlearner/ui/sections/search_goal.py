@@ -9,7 +9,9 @@ from superlearner.charts.risk import chance_text
 from superlearner.charts.search import front_figure, goal_reading, robustness_reading, settings_figure, settings_table
 from superlearner.emulator import Emulator
 from superlearner.explore.predictions import WARNING
-from superlearner.explore.search.goal import HOLDS, MEETS, Aim, Goal, Requirements, plain_answer, reach
+from superlearner.explore.risk.limits import Requirements
+from superlearner.explore.search.goal import HOLDS, MEETS, Aim, Goal
+from superlearner.explore.search.optimum import plain_answer, reach
 from superlearner.ui.sections import search_controls as shared
 from superlearner.ui.sections.formulas import formula_menu
 from superlearner.ui.sections.search_controls import COLUMNS, number_box, output_span, search
@@ -40,7 +42,7 @@ def show_goal(emulator: Emulator) -> None:
         require = _requirements(emulator)
         meaning = "The whole interval for the mean must meet the limits, and not just the prediction."
         cautious = st.toggle("Cautious", True, help=meaning, disabled=not require, **kept("cautious"))
-        varying = _variation(emulator) if st.toggle("Allow for variation", **kept("robust")) else {}
+        varying = _variation(emulator)
         summary_menu(emulator.curve_outputs)
         formula_menu(emulator)
         ranges = shared.where_to_search(emulator)
@@ -60,14 +62,16 @@ def show_goal(emulator: Emulator) -> None:
 
 
 def goal_keywords(emulator: Emulator) -> dict[str, Any]:
-    """The same first aim and limits, as `propose_runs` takes them."""
+    """The same first aim, limits and variation, as `propose_runs` takes them."""
     aim = _aim(emulator, "first", [])
     if aim.direction == "target":
         return {"output": aim.name, "threshold": aim.target}
-    return {aim.direction: aim.name, "require": _requirements(emulator)}
+    return {aim.direction: aim.name, "require": _requirements(emulator), **_variation(emulator)}
 
 
 def _variation(emulator: Emulator) -> dict[str, Any]:
+    if not st.toggle("Allow for variation", **kept("robust")):
+        return {}
     names = emulator.by_importance()
     meaning = "They vary as on the Risk page, or else anywhere in their ranges."
     free = pick_columns(emulator, "Beyond my control", names, "uncontrolled", placeholder="No inputs", help=meaning)
@@ -152,9 +156,8 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame, plain: p
     order = dict.fromkeys([*named, *emulator.by_importance(outputs), *emulator.numbers])
     table = settings_table(found, list(order), column_titles(emulator))
     if plain is not None:
-        table.insert(
-            0, "Plain answer", settings_table(plain, list(order), column_titles(emulator)).iloc[:, 0].to_numpy()
-        )
+        beside = settings_table(plain, list(order), column_titles(emulator))
+        table.insert(0, "Plain answer", beside.iloc[:, 0].to_numpy())
         holds = [chance_text(share) for share in [plain[HOLDS].iloc[0], *found[HOLDS]]]
         table = pd.concat([pd.DataFrame([holds], ["Limits hold in"], table.columns), table])
     if len(found) <= WRAPPED_SETTINGS:  # a plain table wraps its cells, where the grid would hide some columns

@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 import true_chances as true
 import true_curves
@@ -10,6 +11,7 @@ from scipy.optimize import approx_fprime
 from scipy.stats import norm
 
 import superlearner as sl
+from data import outbreak
 from superlearner.candidates.fitters.mixtures import loss_and_slope
 from superlearner.charts.risk import calibration_chart, distribution_reading
 from superlearner.emulator import to_archive
@@ -21,7 +23,7 @@ NEW = true.settings(60, 9)
 
 @pytest.mark.parametrize(
     ("simulator", "settings", "replicates", "most"),
-    [(true.two_states, 800, 1, 0.16), (true.counts, 200, 5, 0.13), (true.held_at_zero, 800, 1, 0.1)],
+    [(true.two_states, 800, 1, 0.09), (true.counts, 200, 5, 0.13), (true.held_at_zero, 800, 1, 0.1)],
 )
 def test_draws_follow_the_simulator_and_agree_with_the_intervals(simulator, settings, replicates, most):
     trained = sl.train(true.runs(simulator, true.settings(settings), replicates), "y", true.INPUTS, **QUICK)
@@ -34,6 +36,37 @@ def test_draws_follow_the_simulator_and_agree_with_the_intervals(simulator, sett
     assert np.mean(draws < lower) < 0.06 and np.mean(draws <= upper) > 0.94 and np.mean(draws < upper) < 0.96
     assert (draws.min() == 0) == (truth.min() == 0) and np.all(draws % 1 == 0) == np.all(truth % 1 == 0)
     assert calibration_chart(emulator.output().distribution).reading.startswith("Calibrated")
+
+
+def test_outputs_die_out_together():
+    table = true.with_deaths(true.runs(true.takes_off, true.settings(150), 6))
+    trained = sl.train(table, ["y", "deaths", "large"], true.INPUTS, **QUICK)
+    emulator, at = sl.load(io.BytesIO(to_archive(trained).to_bytes())), {"a": 0.5, "b": 0.5, "c": 0.1, "idle": 0.5}
+    emulator.formulas = {"more": "deaths > y", "share": "deaths / y", "counted": "y if large == 'yes' else 0"}
+    found = emulator.predict(at).iloc[0]
+    assert found["more"] < 0.01 and found["share"] == pytest.approx(0.06, abs=0.03)
+    assert found["counted"] == pytest.approx(emulator.sample(at, "y", 5000).mean(), rel=0.05)
+    assert sl.chance(emulator, {"y": (None, 30), "deaths": (15, None)}, at).upper < 0.001
+    truth = true.takes_off(np.tile([[0.5], [0.5], [0.1]], 5000), np.random.default_rng(0))
+    assert sl.chance(emulator, {"deaths": (None, 5)}, at).probability == pytest.approx(np.mean(truth < 80), rel=0.2)
+    assert np.mean(np.abs(emulator.sample(at, "y") - 250) < 150) < 0.02  # nothing lies between the two states
+
+
+def test_a_label_that_decides_the_state_leaves_nothing_to_chance():
+    table = true.runs(true.quiet, true.settings(100), 4).assign(kind=lambda runs: np.where(runs.idle > 0.5, "p", "q"))
+    table["y"] += 30 * (table["kind"] == "p")
+    emulator = sl.train(table, "y", ["a", "b", "c", "kind"], **QUICK)
+    assert emulator.sample({"a": 0.5, "b": 0.5, "c": 0.5, "kind": "q"}, draws=5000).max() < 10
+
+
+def test_a_rough_curve_shows_chance_without_replicates():
+    emulator = sl.train(outbreak.table(160), ["cases", "total of cases"], **QUICK)
+    at = {"r0": 2.2, "latent": 3, "infectious": 5, "seeds": 1, "start": 40, "cut": 0.3}
+    truth = np.mean(outbreak.simulate(pd.DataFrame([at] * 2000), np.random.default_rng(0)).sum(axis=1) <= 100)
+    found = sl.chance(emulator, {"total of cases": (None, 100)}, at)
+    assert found.lower < truth < found.upper and found.probability == pytest.approx(truth, abs=0.25)
+    assert np.mean(emulator.sample(at, "cases").sum(axis=2) <= 100) == pytest.approx(truth, abs=0.25)
+    assert emulator.bands(at)[0].max(axis=None) <= 1
 
 
 def test_a_simulator_with_no_noise_learns_no_distribution():
@@ -81,6 +114,7 @@ def test_a_mixtures_quantiles_and_slope():
         (lambda rng: rng.normal(1, 2, 10_000).clip(0), "31% are 0; the rest"),
         (lambda rng: rng.lognormal(0, 1, 10_000), "Runs lie near"),
         (lambda rng: rng.poisson(6, 10_000), "Runs lie near 6"),
+        (lambda rng: rng.beta(0.7, 0.7, 10_000), "Runs spread widely: nine in ten lie from 0.02"),
     ],
 )
 def test_a_distribution_is_read(draw, words):

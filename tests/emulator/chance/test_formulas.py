@@ -73,6 +73,11 @@ def test_a_formula_serves_in_every_question(trained):
     assert best["area"] == pytest.approx(20 / TABLE["height"].max(), rel=0.05)
 
 
+def test_a_profile_leaves_out_where_a_formula_has_no_value(trained):
+    found = sl.what_if(having(trained, it="sqrt(width - 1.5)"), {"width": 2.5}, outputs=["it"], inputs=["width"])
+    assert found.responses[0].predicted == 1 and 1.5 <= found.sweeps[0].grid[0] < 1.7
+
+
 def test_a_test_of_a_random_output_is_a_chance():
     emulator = sl.train(true.runs(true.skewed, true.settings(200), 5), "y", true.INPUTS, preset="quick", n_jobs=1)
     emulator.formulas = {"high": "y > 12", "top": "quantile(y, 0.9)"}

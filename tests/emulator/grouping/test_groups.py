@@ -139,3 +139,10 @@ def test_the_verdict_says_what_a_design_cannot_show(design, caveat):
 def test_a_caveat_calls_a_column_by_its_label():
     emulator = train(grid(a=STEPS, b=[0.2, 0.9]).assign(y=smooth), "y", **QUICK)
     assert "values of 'Depth'" in verdict(replace(emulator, labels={"b": "Depth"}), "y").explanation
+
+
+@pytest.mark.parametrize("levels", [(0, 1), (0.2, 0.9)])
+def test_two_levels_over_time_are_not_trusted_however_smooth(levels):
+    table = grid(a=levels, b=levels, t=range(15)).eval("y = a + 2 * b + t / 10")
+    found = verdict(train(table, "y", list("abt"), **QUICK), "y")
+    assert not found.grade.trusted and "only two values of 'a' and 'b'" in found.explanation

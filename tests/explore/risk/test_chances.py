@@ -10,6 +10,7 @@ from scipy.stats import norm, qmc
 
 import superlearner as sl
 from superlearner.emulator import to_archive
+from superlearner.explore.risk.spread import first_limit
 from superlearner.report.page import report_html
 
 QUICK = {"preset": "quick", "n_jobs": 1}
@@ -91,6 +92,10 @@ def test_a_robust_design_holds_where_the_plain_one_does_not(beams):
 def test_next_runs_go_where_they_matter(beams, plane):
     runs = sl.propose_runs(beams, 8, **GOAL, ranges={"load": 1000})
     assert true.stress(runs["width"], runs["height"], 1000).to_numpy() == pytest.approx(400, rel=0.1)
+    varying = {"tolerances": {"height": 0.1}, "uncertain": {"load": norm(1000, 80)}}
+    runs = sl.propose_runs(beams, 8, **GOAL, **varying)
+    assert true.stress(**runs.iloc[0, :3]) < 350 and runs["load"][1:].mean() > 1050
+    assert true.stress(**runs.iloc[1:, :3]).to_numpy() == pytest.approx(400, rel=0.1)
     runs = sl.propose_runs(plane, 8, limits={"y": (3, None)}, uncertain=NORMAL)
     assert (0.6 * runs["a"] + 0.8 * runs["b"]).to_numpy() == pytest.approx(3, abs=0.3)
 
@@ -119,3 +124,8 @@ def test_a_study_is_saved_and_reported(plane):
 def test_a_mistake_is_named(plane, limits, uncertain, words):
     with pytest.raises(sl.InputError, match=words):
         sl.chance(plane, limits, uncertain)
+
+
+def test_a_first_limit_is_not_rounded_past_the_runs():
+    values = np.random.default_rng(0).beta(0.2, 0.2, 5000)
+    assert np.mean(values >= first_limit(values)) == pytest.approx(0.125, abs=0.04)

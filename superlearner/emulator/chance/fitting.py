@@ -1,0 +1,137 @@
+"""Learning the distribution of a run, as a super learner of its own.
+
+Each candidate is cross-validated on whole groups of runs. Their quantiles are averaged under the weights that minimise
+the quantile loss, which is a proper score.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from superlearner.candidates import one_thread
+from superlearner.emulator.chance import densities
+from superlearner.emulator.chance.densities import Cases, Density, FittedDensity
+from superlearner.emulator.chance.distribution import Distribution, Part
+from superlearner.emulator.chance.quantiles import mixed_values_at, scores_of, stretched
+from superlearner.emulator.neighbourhood import place
+from superlearner.emulator.trained import TrainedOutput
+from superlearner.ensemble.folds import assign_folds
+from superlearner.predictors.mixture import SCORES
+
+FEWEST_ROWS, FEWEST_GROUPS, MOST_ROWS, MOST_FEATURES = 60, 12, 5000, 16
+FOLDS = 4
+SLIGHT_WEIGHT = 0.08
+TOLERATED = 1.1  # times a rival's loss. The loss is a noisy judge, and hardly feels runs put between two states
+SCORED = np.searchsorted(SCORES, ndtri(np.arange(0.03, 1, 0.06)))
+
+
+def can_learn_a_distribution(trained: TrainedOutput) -> bool:
+    """Not where there are too few runs to tell more than a width."""
+    return len(trained.rows) >= FEWEST_ROWS and len(np.unique(trained.groups)) >= FEWEST_GROUPS
+
+
+def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed: int) -> TrainedOutput:
+    """The `state` of each run has a row for each of the output's. It is kept only if it helps."""
+    rng, kind = np.random.default_rng(seed), trained.kind
+    rows = np.lexsort([trained.observed, trained.setting_ids])  # so that the order of the table has no effect
+    rows = rows[np.sort(rng.permutation(len(rows))[:MOST_ROWS])]
+    y, censored = _censored(trained.observed[rows], kind.limits, trained.is_whole and not kind.log, rng)
+    importance = np.repeat(trained.importance, trained.space.widths())
+    columns = np.sort(np.argsort(-importance, kind="stable")[:MOST_FEATURES])
+    features = place(trained.space, trained.settings[trained.setting_ids[rows]])[:, columns]
+    of_state = state.rows.searchsorted(trained.rows[rows]) if state else rows
+    states = state.observed[of_state] if state else np.zeros(len(rows))
+    fold = assign_folds(states, FOLDS, trained.groups[rows], stratify=bool(state), seed=seed)
+    cases = Cases(features, kind.centres(trained.held_out[rows]), kind.scaled(y), censored, fold)
+    observed, anywhere = kind.scaled(trained.observed[rows]), rng.random(len(rows))
+
+    def part_for(own: np.ndarray, offered: Sequence[Density]) -> tuple[Part, np.ndarray]:
+        if not np.ptp(observed[own]):
+            value = float(observed[own][0])
+            return Part((value, value), int(own.sum()), (), 1.0, {}), np.full((len(rows), len(SCORES)), value)
+        # Roots and logarithms suit only an output that comes near to zero, beside its size.
+        is_positive = not kind.log and 0 <= observed[own].min() < 0.3 * observed[own].mean()
+        return _fit_part(cases, own, [each for each in offered if is_positive or each.scale == "plain"], anywhere)
+
+    everything = np.ones(len(rows), dtype=bool)
+    if state and all(len(np.unique(fold[states == each])) > 1 for each in (0, 1)):
+        masks = states == 0, states == 1
+        offers = [densities.WITHIN_A_STATE if own.sum() >= FEWEST_ROWS else densities.FOR_FEW_RUNS for own in masks]
+        parts, tables = zip(*map(part_for, masks, offers), strict=True)
+        mixed = mixed_values_at(list(tables), state.held_out[of_state], SCORES)
+        rival = part_for(everything, [densities.ONE_HUMP, densities.TWO_HUMPS])[0]
+        if _quantile_loss(_as_observed(mixed[:, SCORED], cases), cases.y) < TOLERATED * rival.losses["Blend"]:
+            in_state = _shares(np.where(states[:, None], tables[1], tables[0]), cases, anywhere)
+            found = Distribution(columns, parts, rows, _shares(mixed, cases, anywhere), in_state)
+            return replace(trained, distribution=found, state=state)
+    part, table = part_for(everything, densities.DENSITIES)
+    shares = _shares(table, cases, anywhere)
+    return replace(trained, distribution=Distribution(columns, (part,), rows, shares, shares))
+
+
+def _fit_part(cases: Cases, own: np.ndarray, offered: list[Density], anywhere: np.ndarray) -> tuple[Part, np.ndarray]:
+    """It learns from its `own` cases. Also gives the held-out quantiles of them all."""
+    taught = cases.subset(own)
+    part = Part((float(taught.y.min()), float(taught.y.max())), len(taught.y), (), 1.0, {})
+    with one_thread():
+        members = [FittedDensity.of(density, taught, FOLDS) for density in offered]
+        held_out = np.array([_held_out(part, each, cases) for each in members])
+    scored = _as_observed(held_out[:, own][:, :, SCORED], taught)
+    weights = _weights(scored, taught.y)
+    losses = {density.label: _quantile_loss(each, taught.y) for density, each in zip(offered, scored, strict=True)}
+    losses["Blend"] = _quantile_loss(np.tensordot(weights, scored, 1), taught.y)
+
+    # One fold's fit errs more than the median of them all, so the tails are moved only half as far as it calls for.
+    blend = np.tensordot(weights, held_out, 1)
+    called_for = np.quantile(np.abs(ndtri(_shares(blend, cases, anywhere)[own])), 0.9) / ndtri(0.95)
+    stretch = float(np.clip((1 + called_for) / 2, 0.95, 1.3))
+    kept = tuple(replace(each, weight=float(weight)) for each, weight in zip(members, weights, strict=True) if weight)
+    return replace(part, members=kept, stretch=stretch, losses=losses), stretched(blend, stretch)
+
+
+def _held_out(part: Part, member: FittedDensity, cases: Cases) -> np.ndarray:
+    table = np.empty((len(cases.y), len(SCORES)))
+    for k in np.unique(cases.fold):
+        held, alone = cases.fold == k, replace(member, mixtures=(member.mixtures[k],))
+        table[held] = part.of_member(alone, cases.features[held], cases.centres[held])
+    return table
+
+
+def _as_observed(quantiles: np.ndarray, cases: Cases) -> np.ndarray:
+    """What lies beyond a limit is seen on it."""
+    low, high = (next(iter(cases.y[cases.censored == side]), side * np.inf) for side in (-1, 1))
+    return quantiles.clip(low, high)
+
+
+def _quantile_loss(scored: np.ndarray, y: np.ndarray) -> float:
+    """Averaged over the levels, this is half the continuous ranked probability score."""
+    misses = scored - y[:, None]
+    return float(np.mean(misses * ((misses > 0) - ndtr(SCORES[SCORED]))))
+
+
+def _censored(y: np.ndarray, limits: tuple, is_whole: bool, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A run on a limit stands for all that lies beyond it, and a whole number for the step around it."""
+    censored = (y == limits[1]).astype(int) - (y == limits[0])
+    return y + is_whole * np.where(censored, -0.5 * censored, rng.uniform(-0.5, 0.5, len(y))), censored
+
+
+def _weights(scored: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """By exponentiated gradient descent, which stays on the simplex and needs no smooth loss."""
+    weights = np.full(len(scored), 1 / len(scored))
+    for step in range(60):
+        slopes = np.tensordot(scored, (np.tensordot(weights, scored, 1) > y[:, None]) - ndtr(SCORES[SCORED]), 2)
+        slopes -= slopes @ weights
+        weights *= np.exp(-1.5 * slopes / (np.abs(slopes).max() or 1) / (1 + step) ** 0.6)
+        weights /= weights.sum()
+    weights[weights < SLIGHT_WEIGHT] = 0
+    return weights / weights.sum()
+
+
+def _shares(table: np.ndarray, cases: Cases, anywhere: np.ndarray) -> np.ndarray:
+    """The share of each run's distribution that lies below it. A run in a mass at one value lies `anywhere` in it."""
+    y, slack = cases.y[:, None], 1e-6 * np.ptp(cases.y)
+    below, up_to = (ndtr(scores_of(table, y + side * slack))[:, 0] for side in (-1, 1))
+    below, up_to = np.where(cases.censored < 0, 0, below), np.where(cases.censored > 0, 1, up_to)
+    return (below + anywhere * (up_to - below)).clip(1e-7, 1 - 1e-7)
