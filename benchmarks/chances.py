@@ -40,8 +40,20 @@ def measured(simulator, seed: int) -> dict[str, float]:
         found, exact = sl.chance(emulator, {"y": (limit, None)}, UNCERTAIN), np.mean(runs >= limit)
         near.append(abs(found.probability / exact - 1) < 0.2)
         held.append(found.lower <= exact <= found.upper)
+    seconds = (time.perf_counter() - start) / len(near)
     shares = dict(zip(["near 50%", "near 20%", "near 5%", "near 1%"], near, strict=True))
-    return {"distance": ours, "forest": forest, **shares, "held": np.mean(held), "s": (time.perf_counter() - start) / 4}
+    differences = differences_held(emulator, new, truth.mean(axis=1))
+    covered = {"held": np.mean(held), "differences held": differences}
+    return {"distance": ours, "forest": forest, **shares, **covered, "s": seconds}
+
+
+def differences_held(emulator: sl.Emulator, new: pd.DataFrame, means: np.ndarray) -> float:
+    """The share of 90% intervals that hold the true difference, between ten pairs of settings."""
+    settings, held = new.to_dict("records"), []
+    for one in range(0, 20, 2):
+        found = sl.scenario_differences(emulator, {"first": settings[one], "second": settings[one + 1]}).iloc[0]
+        held.append(found["lower"] <= means[one + 1] - means[one] <= found["upper"])
+    return float(np.mean(held))
 
 
 def robust(seed: int) -> dict[str, float]:

@@ -48,6 +48,8 @@ def scaled_task(
     if count := subsample_rows(choice, shape):
         rows = np.sort(rng.choice(len(y), count, replace=False))
         X, y, weight = X[rows], y[rows], weight[rows]
+    yeses = y * weight
+    trials = float(weight.mean()) if loss == LOG_LOSS and np.allclose(yeses, yeses.round()) and np.any(y % 1) else 1.0
     weight = weight / weight.mean()
     mean = float(np.average(y, weights=weight))
 
@@ -61,7 +63,8 @@ def scaled_task(
     centre, scale = _scaling(X, choice.scaler or choice.candidate.scaler)
     y_centre, y_scale = (0.0, 1.0) if loss == LOG_LOSS else (mean, float(_spread(y)))
     X, y = np.ascontiguousarray((X - centre) / scale), (y - y_centre) / y_scale
-    task = Task(X, y, weight, loss, int(rng.integers(2**31)), -centre / scale, -y_centre / y_scale, y_scale)
+    zeros = -centre / scale, -y_centre / y_scale
+    task = Task(X, y, weight, loss, int(rng.integers(2**31)), *zeros, y_scale, trials)
     return task, Predictor(columns, centre, scale, Model(), y_centre, y_scale)
 
 

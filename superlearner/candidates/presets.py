@@ -56,7 +56,7 @@ def for_failures(shape: Shape) -> Preset:
 
 def for_states(shape: Shape) -> Preset:
     """What learns which of two states a random run ends in."""
-    process = Choice("gp_light", {"effort": 0.5, "directions": 0})
+    process = Choice("gp_light", {"effort": 0.3, "directions": 0})
     choices = _suited((Choice("lightgbm"), shape.rows >= 2500), (process, shape.rows < 10_000))
     return Preset(choices, "convex", 4 if shape.rows < 2000 else 2)
 

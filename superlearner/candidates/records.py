@@ -39,6 +39,7 @@ class Task:
     x_zero: np.ndarray  # where each input's own zero lies after scaling
     y_zero: float
     y_unit: float  # the size, in the output's own units, of one unit of y
+    trials: float = 1.0  # the runs behind a weight of one, where y is the share of them that said yes
 
     @property
     def mean(self) -> float:

@@ -14,7 +14,9 @@ def fit_process(task: Task, effort: float, centres: int, **hyperparameters: Any)
     from superlearner.candidates.gp.tuning import regress
 
     data = Data.of(task, Structure.of(task, **hyperparameters))
-    return classify(data, effort, centres) if task.loss == LOG_LOSS else regress(data, effort, centres)[1].model()
+    if task.loss == LOG_LOSS:
+        return classify(data, task.trials, effort, centres)
+    return regress(data, effort, centres)[1].model()
 
 
 def process_seconds(rows: int, features: int, components: int, effort: float, centres: int, **_: object) -> float:

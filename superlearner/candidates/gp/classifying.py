@@ -19,10 +19,10 @@ LONGEST_STEP, LEAST_CURVATURE = 4.0, 0.002  # these keep Newton's steps from ove
 MOST_EXACT_ROWS = 2500  # lower than for a number, since every Newton step is a whole solution
 
 
-def classify(data: Data, effort: float, centres: int) -> Model:
+def classify(data: Data, trials: float, effort: float, centres: int) -> Model:
     model = Model(offset=LOG_LOSS.before_link(np.average(data.y, weights=data.weight)))
-    # Shares of many replicates reveal their own scatter. Single runs do not, and theirs is binomial.
-    data = replace(data, known_noise=np.mean(data.y % 1 > 0) < 0.3)
+    # A share's scatter is binomial. Only where the number of runs behind it is not known must it be estimated.
+    data = replace(data, weight=trials * data.weight, known_noise=trials > 1 or np.mean(data.y % 1 > 0) < 0.3)
     search = Search(data)
     search.theta = data.parameters.noisier(search.theta)
     first, second = min(len(data.y), FIRST_ROWS), min(len(data.y), SECOND_ROWS)

@@ -17,6 +17,7 @@ class Density:
     penalty: float
     around: bool = False  # whether it is of the difference from the emulator's prediction
     guided: bool = True  # whether that prediction is one of its inputs
+    steps: int = 60
 
 
 ONE_HUMP = Density("One hump", "plain", 1, 5.0, around=True)
@@ -32,7 +33,12 @@ DENSITIES = (
     LOG_NORMAL,
 )
 # The prediction is the mean over both states, so a state's runs lie around it only if the other state is rare.
-WITHIN_A_STATE = (ONE_HUMP, Density("One free hump", "plain", 1, 2.0), replace(TWO_HUMPS, penalty=2.0), LOG_NORMAL)
+WITHIN_A_STATE = (
+    ONE_HUMP,
+    Density("One free hump", "plain", 1, 2.0, guided=False, steps=120),
+    Density("Two free humps", "plain", 2, 2.0, steps=120),
+    LOG_NORMAL,
+)
 FOR_FEW_RUNS = (Density("One hump", "plain", 1, 20.0, guided=False), replace(LOG_NORMAL, penalty=20.0))
 
 
@@ -68,7 +74,8 @@ class FittedDensity:
         table, mixtures = (table - centre) / spread, []
         for k in range(folds):
             rows, censored = table[cases.fold != k], cases.censored[cases.fold != k]
-            mixtures.append(fit_mixture(rows[:, :-1], rows[:, -1], censored, density.humps, density.penalty, k))
+            X, y = rows[:, :-1], rows[:, -1]
+            mixtures.append(fit_mixture(X, y, censored, density.humps, density.penalty, density.steps, k))
         return replace(bare, centre=centre, spread=spread, mixtures=tuple(mixtures))
 
     def quantiles(self, features: np.ndarray, centres: np.ndarray) -> np.ndarray:

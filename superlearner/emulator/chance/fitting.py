@@ -21,7 +21,7 @@ from superlearner.ensemble.folds import assign_folds
 from superlearner.predictors.mixture import SCORES
 
 FEWEST_ROWS, FEWEST_GROUPS, MOST_ROWS, MOST_FEATURES = 60, 12, 5000, 16
-FOLDS = 4
+FOLDS = 3
 SLIGHT_WEIGHT = 0.08
 TOLERATED = 1.1  # times a rival's loss. The loss is a noisy judge, and hardly feels runs put between two states
 SCORED = np.searchsorted(SCORES, ndtri(np.arange(0.03, 1, 0.06)))
@@ -61,7 +61,7 @@ def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed:
         offers = [densities.WITHIN_A_STATE if own.sum() >= FEWEST_ROWS else densities.FOR_FEW_RUNS for own in masks]
         parts, tables = zip(*map(part_for, masks, offers), strict=True)
         mixed = mixed_values_at(list(tables), state.held_out[of_state], SCORES)
-        rival = part_for(everything, [densities.ONE_HUMP, densities.TWO_HUMPS])[0]
+        rival = part_for(everything, [densities.ONE_HUMP])[0]
         if _quantile_loss(_as_observed(mixed[:, SCORED], cases), cases.y) < TOLERATED * rival.losses["Blend"]:
             in_state = _shares(np.where(states[:, None], tables[1], tables[0]), cases, anywhere)
             found = Distribution(columns, parts, rows, _shares(mixed, cases, anywhere), in_state)

@@ -40,7 +40,9 @@ class NewRuns:
     def at_random(self, draws: int, seed: int, batch: int = 0) -> dict[str, np.ndarray]:
         """Each is a run of its own, but draws in the same column share the emulator's error."""
         rng, shape = np.random.default_rng([seed, batch]), (len(self.layers), len(self.coded), draws)
-        found = self.draw(rng.normal(size=shape), self._errors(draws, seed))
+        errors = self.mixed(self._errors(draws, seed))
+        errors[[each.kind.covers("run") == "mean" for each in self.layers]] = 0  # a probability allows for it already
+        found = self._drawn(self.mixed(rng.normal(size=shape)), errors, whole_curves=True)
         return {name: np.broadcast_to(each, (*shape[1:], *each.shape[2:])).copy() for name, each in found.items()}
 
     def mixed(self, scores: np.ndarray) -> np.ndarray:

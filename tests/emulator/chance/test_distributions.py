@@ -95,7 +95,12 @@ def test_a_mixtures_quantiles_and_slope():
     below = (norm.cdf(found, -2, np.exp(-1) + LEAST_SD) + np.e * norm.cdf(found, 1, 1 + LEAST_SD)) / (1 + np.e)
     assert below == pytest.approx(norm.cdf(SCORES), abs=0.012)
 
-    data = np.c_[rng.normal(size=(30, 2)), np.ones(30)], rng.normal(size=30), rng.integers(-1, 2, 30)
+    data = (
+        np.c_[rng.normal(size=(10, 2)), np.ones(10)],
+        np.arange(0, 30, 3),
+        rng.normal(size=30),
+        rng.integers(-1, 2, 30),
+    )
 
     def at(weights):
         return loss_and_slope(Mixture(weights[:24].reshape(3, 8), weights[24:].reshape(11, 6)), *data, 2.0)
