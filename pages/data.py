@@ -105,7 +105,7 @@ def table_view(project: Project) -> None:
         plot_runs(project)
 
     names = ["Columns", "Preview", "Filter rows", "Limits and scales", "Curves", "Reading the file"]
-    roles, preview, rows, limits, curves, reading = st.tabs(names)
+    roles, preview, rows, limits, curves, reading = st.tabs(names, key=widget_key("data-tabs"))
     with roles:
         st.caption(
             "Double-click a role, label or unit to change it. Rows with the same **group** stay together in every "

@@ -38,8 +38,9 @@ def takes_off(x, rng):
 
 
 def with_deaths(table, seed=0):
-    """A second result of `takes_off`, and a third that only says again whether it did."""
-    return table.assign(deaths=np.random.default_rng(seed).binomial(table["y"], 0.06), large=table["y"] > 40)
+    """More results of `takes_off`. The state settles "large", and "grave" only where it dies out."""
+    deaths = np.random.default_rng(seed).binomial(table["y"], 0.06)
+    return table.assign(deaths=deaths, large=table["y"] > 40, grave=deaths > 40)
 
 
 SIMULATORS = [skewed, counts, held_at_zero, two_states, quiet, takes_off]

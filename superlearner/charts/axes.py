@@ -40,7 +40,9 @@ def scale_over(span: Span, log: bool) -> dict[str, Any]:
     if not log:
         return {"type": "linear"}
     decades = np.log10(span[1]) - np.log10(span[0])  # Plotly's own ticks between decades are bare digits
-    return {"type": "log"} | ({"dtick": np.ceil(decades / 6)} if decades >= 2 else {"minorloglabels": "complete"})
+    if decades >= 2:
+        return {"type": "log", "dtick": np.ceil(decades / 6)}
+    return {"type": "log", "minorloglabels": "complete"} | ({"dtick": "D2"} if decades > 0.7 else {})
 
 
 def panel_axes(position: int) -> dict[str, str]:

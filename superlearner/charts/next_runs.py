@@ -97,8 +97,10 @@ def check_figure(check: RunCheck, output: str, title: Titles = str) -> go.Figure
 
 def check_reading(check: RunCheck, output: str, title: Titles = str) -> str:
     found = check.scores.loc[output]
+    is_labelled = check.points.loc[check.points.output == output, "observed"].isin([0, 1]).all()
+    what = f"the chances of {title(output)}" if is_labelled else title(output)
     reading = (
-        f"On {counted(found.runs, 'new run')}, the error (RMSE) in {title(output)} was "
+        f"On {counted(found.runs, 'new run')}, the error (RMSE) in {what} was "
         f"{number(found.rmse)}, against {number(found.expected_rmse)} in cross-validation."
     )
     if np.isfinite(found.covered):

@@ -36,7 +36,10 @@ def chance_texts(found: Chance) -> tuple[str, str]:
     lower, upper = chance_text(found.lower), chance_text(found.upper)
     if lower == upper and lower in ("0%", "100%"):
         return lower, "to within 1 in a million"
-    return chance_text(found.probability), f"{lower.removesuffix('%') if '%' in upper else lower} to {upper}"
+    if "%" in upper:  # and not "1 in 5,100 to 3%"
+        rare = np.format_float_positional(100 * found.lower, 1, fractional=False)
+        lower = lower.removesuffix("%") if "%" in lower else rare
+    return chance_text(found.probability), f"{lower} to {upper}"
 
 
 def limit_text(emulator: Emulator, name: str, bounds: Bounds) -> str:
@@ -91,9 +94,22 @@ def fan_figure(kind: Curve, quantiles: np.ndarray, runs: np.ndarray, span: Input
         line(x, quantiles[len(quantiles) // 2], "Median", REST),
         *(line(x[[0, -1]], np.array([end, end]), "Limit", WITHIN) for end in bounds if end is not None),
     ]
-    up = showing(padded(min(quantiles.min(), span.low), max(quantiles.max(), span.high))) | {"zeroline": False}
-    layout = {"xaxis": along_axis(kind.axis, None) | {"automargin": False}, "yaxis": up | {"automargin": False}}
-    return new_figure(height=HEIGHT + 60, margin=MARGIN, showlegend=False, **layout).add_traces(traces)
+    up = showing(fan_span(quantiles, span)) | {"zeroline": False, "automargin": False, "fixedrange": True}
+    across = along_axis(kind.axis, lambda _: "") | showing(padded(x[0], x[-1], COLUMN_INSET)) | {"automargin": False}
+    return new_figure(height=HEIGHT + 60, margin=MARGIN, showlegend=False, xaxis=across, yaxis=up).add_traces(traces)
+
+
+def fan_span(quantiles: np.ndarray, span: Input) -> tuple[float, float]:
+    return padded(min(quantiles.min(), span.low), max(quantiles.max(), span.high))
+
+
+def outcomes_figure(values: np.ndarray, bounds: Bounds) -> go.Figure:
+    """Of a yes/no output. The outcome that is asked about stands out."""
+    colours = [REST, WITHIN] if bounds[0] is not None else [WITHIN, REST]
+    up = {"tickformat": ".0%", "range": [0, 1.05], "fixedrange": True, "nticks": 4, "automargin": False}
+    figure = new_figure(height=HEIGHT, margin=MARGIN, yaxis=up, xaxis={"automargin": False}, bargap=0.5)
+    shares = [1 - np.mean(values), np.mean(values)]
+    return figure.add_bar(x=["No", "Yes"], y=shares, marker_color=colours, hovertemplate="%{y:.1%}<extra></extra>")
 
 
 def risk_chart(outlook: Outlook, name: str, bounds: Bounds) -> Chart:
@@ -102,6 +118,8 @@ def risk_chart(outlook: Outlook, name: str, bounds: Bounds) -> Chart:
     span = limit_span(emulator, name, values, [end for end in bounds if end is not None])
     if name in emulator.curve_outputs:
         figure = fan_figure(emulator.curve(name)[1], *fan_in(outlook, name), span, bounds)
+    elif isinstance(emulator.output(name).kind, YesNo):
+        figure = outcomes_figure(values, bounds)
     else:
         figure = histogram_figure(values, span, bounds)
     found = "{} ({})".format(*chance_texts(outlook.chance({name: bounds})))
@@ -112,13 +130,17 @@ def risk_chart(outlook: Outlook, name: str, bounds: Bounds) -> Chart:
 
 def quantiles_table(values: np.ndarray, name: str) -> pd.DataFrame:
     levels = np.arange(1, 200) / 200
-    rows = np.column_stack([levels, np.nanquantile(values, levels)])
+    rows = np.column_stack([levels, np.quantile(values[np.isfinite(values)], levels)])
     return pd.DataFrame(rows, columns=["share of runs below", name])
 
 
 def distribution_reading(values: np.ndarray) -> str:
     def near(part: np.ndarray) -> str:
-        return "{} ({})".format(*estimate_text(*np.quantile(part, [0.5, 0.05, 0.95]).tolist()))
+        middle, low, high = np.quantile(part, [0.5, 0.05, 0.95]).tolist()
+        if 0 < 5 * low < high:  # rounded to the width, the lower end would read as zero
+            middle, low, high = (float(f"{each:.2g}") for each in (middle, low, high))
+            return f"{number(middle)} ({number(low)} to {number(high)})"
+        return "{} ({})".format(*estimate_text(middle, low, high))
 
     values = values[np.isfinite(values)]
     if len(parts := humps(values)) == 2:
@@ -131,7 +153,7 @@ def distribution_reading(values: np.ndarray) -> str:
             return f"{percent(share)} are {number(end)}; the rest lie near {near(values[values != end])}."
     low, lower, upper, high = np.quantile(values, [0.05, 0.25, 0.75, 0.95])
     if upper - lower > FLAT * (high - low) and len(np.unique(values)) > 10:
-        return f"Runs spread widely: nine in ten lie from {number(low, 3)} to {number(high, 3)}."
+        return f"Nine runs in ten lie anywhere from {number(low, 3)} to {number(high, 3)}."
     return f"Runs lie near {near(values)}."
 
 

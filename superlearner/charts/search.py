@@ -32,7 +32,8 @@ def goal_reading(found: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
         missed = "; ".join(_stated(best, name, title) for name in goal.require)
         how = " with its whole interval" if goal.cautious else ""
         if HOLDS in found and goal.is_robust:
-            how, missed = f" in {chance_text(goal.must_hold)} of cases", f"{missed}, {holding(best)}"
+            sure = ", once the emulator's error is allowed for" if goal.cautious else ""
+            how, missed = f" in {chance_text(goal.must_hold)} of cases{sure}", f"{missed}, {holding(best)}"
         return f"No setting was found that meets the limits{how}. The closest gives {missed}."
     if len(goal.aims) == 2 and len(found) > 1:
         first, second = (

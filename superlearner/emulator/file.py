@@ -201,6 +201,8 @@ def _unpack_output(
             require_shape(array, len(record.wild.rows), *points)
     if record.distribution:
         record.distribution.check(space, len(record.rows))
+    if record.heights:
+        record.heights.predictor.check(sum(space.widths()))
     if record.bands:
         record.bands.check(space, *points)
     if record.error_model:
@@ -210,7 +212,7 @@ def _unpack_output(
     state = None
     if stored.get("state"):
         state = _unpack_output(stored["state"] | {"kind": "yes/no", "state": None}, arrays, space, settings, table_rows)
-        require(bool(np.isin(record.rows, state.rows).all() and np.ptp(state.observed)), "a part is missing")
+        require(set(state.observed[np.isin(state.rows, record.rows)]) == {0, 1}, "a part is missing")
     require(not record.distribution or len(record.distribution.parts) == (2 if state else 1), "a part is missing")
     given = {"kind": kind, "space": space, "settings": settings, "choices": choices, "meta": meta, "state": state}
     return TrainedOutput(**vars(record), **given)

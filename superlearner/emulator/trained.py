@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from superlearner.candidates import Choice
-from superlearner.emulator.chance.curves import died_out
+from superlearner.emulator.chance.curves import Heights
 from superlearner.emulator.chance.distribution import Distribution
+from superlearner.emulator.chance.endings import died_out
 from superlearner.emulator.chance.samplers import number_sampler
 from superlearner.emulator.curves.bands import Bands
 from superlearner.emulator.curves.ways import filled
@@ -42,6 +43,7 @@ class Record:
     wild: WildRuns | None = field(default=None, kw_only=True)
     bands: Bands | None = field(default=None, kw_only=True)  # a curve's, in place of an error model
     distribution: Distribution | None = field(default=None, kw_only=True)  # of a noisy number's runs
+    heights: Heights | None = field(default=None, kw_only=True)  # of a curve that is a random pulse
     is_rough: bool = field(default=False, kw_only=True)  # whether it is, or sums up, a curve that shows chance
 
 
@@ -165,7 +167,7 @@ class TrainedOutput(Record):
             return np.minimum(lower, predicted), np.maximum(upper, predicted)
         reach = self.errors.reach(self.space, coded, self.kind.centres(predicted), level, of)
         lower, upper = self.kind.interval(predicted, reach, of)
-        if self.state and of == "run":  # a curve's band takes in the runs that die out, where they are not rare
+        if self.bands and self.state and of == "run":  # the band takes in runs that die out, where they are not rare
             may_die = 1 - self.state.predict(coded) > (1 - level) / 2
             lower[may_die] = np.minimum(lower[may_die], np.median(self.filled[died_out(self)], axis=0))
         return lower, upper

@@ -64,7 +64,7 @@ def append_runs(table: Table, more: Table) -> Table:
     check_size(rows=len(table.frame) + len(more.frame))
     new = _named_like(table, more, dict(table.units)).reindex(columns=table.frame.columns)
     tidy = tidy_frame(pd.DataFrame({name: _extended(values, new[name]) for name, values in table.frame.items()}))
-    added = f"{counted(len(new), 'run')} {'was' if len(new) == 1 else 'were'} added later."
+    added = f"{counted(len(new), 'row')} {'was' if len(new) == 1 else 'were'} added later."
     notes = [note for note in tidy.notes if note not in table.notes]
     return replace(table, frame=tidy.frame, notes=[*table.notes, *notes, added])
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import true_curves as true
-from dashboard import audit, choose, go, open_tab, press, settle, train, type_setting, upload
+from dashboard import audit, choose, go, open_tab, press, rerun, settle, train, type_setting, upload
 from playwright.sync_api import expect
 
 DRAWN = "(plot, name) => Array.from(plot._fullData.find(trace => trace.name === name).y)"
@@ -40,6 +40,15 @@ def test_a_long_table_is_emulated_as_curves_on_every_page(start, page, tmp_path)
     plot, days = page.locator(".st-key-chart-forecast .plot"), np.arange(60)
     assert plot.evaluate(DRAWN, "This setting") == pytest.approx(true.bump([0.3, 0.8, 0.3], days), abs=0.7)
     assert plot.evaluate(DRAWN, "Scenario 1") == pytest.approx(true.bump([0.3, 0.3, 0.3], days), abs=0.7)
+
+    go(page, "Risk")
+    audit(page, "risk of a curve")
+    box = page.locator(".nsewdrag").bounding_box()
+    low, high = page.locator(".live .plot").evaluate("plot => plot.layout.yaxis.range")
+    with rerun(page):
+        page.mouse.click(box["x"] + 0.8 * box["width"], box["y"] + 0.6 * box["height"])
+    limit = float(page.get_by_label("Limit, exact value").input_value())
+    assert limit == pytest.approx(low + 0.4 * (high - low), abs=0.02 * (high - low))
 
     go(page, "Effects")
     audit(page, "fan", 2)

@@ -112,4 +112,4 @@ def test_the_plain_and_the_robust_design_stand_together(start, page, tmp_path):
     audit(page, "robust")
     open_tab(page, "What to run next")
     page.get_by_text("Improving my optimum").click()
-    expect(page.get_by_text("from the best setting to others")).to_be_visible()
+    expect(page.get_by_text("to those that its variation reaches")).to_be_visible()

@@ -24,7 +24,7 @@ def test_the_table_keeps_its_columns_and_what_is_known_about_them():
     }
     assert [column_kind(column) for _, column in longer.frame.items()] == ["whole", "number", "category", "flag"]
     assert (longer.name, longer.units, longer.paired_outputs) == ("first.csv", {"x": "m"}, ["y"])
-    assert longer.notes == ["A note.", "2 runs were added later."]
+    assert longer.notes == ["A note.", "2 rows were added later."]
     assert (len(table.frame), table.notes) == (2, ["A note."])
 
 
@@ -65,7 +65,7 @@ def test_a_word_among_the_new_numbers_is_a_noted_gap():
     table = append_runs(labelled([0.5, 1.5, 2.5]), Table(pd.DataFrame({"v": pd.Categorical(["failed"])})))
     assert values(table)["v"] == [0.5, 1.5, 2.5, None]
     assert noted(table, "'failed' in row 4")
-    assert table.notes[-1] == "1 run was added later."
+    assert table.notes[-1] == "1 row was added later."
 
 
 def test_the_reading_options():

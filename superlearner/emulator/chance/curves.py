@@ -3,23 +3,27 @@
 So a drawn curve is as rough as the runs are, errs in the same way all along its axis, and dies out as often.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtr
 
+from superlearner.candidates import Choice, one_thread
+from superlearner.emulator.chance.endings import died_out
 from superlearner.emulator.chance.samplers import Sampler
 from superlearner.emulator.curves.landmarks import centre_and_width
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.outputs.curve import Curve
-from superlearner.predictors import brackets, evenly_picked, nearest
+from superlearner.predictors import Predictor, brackets, evenly_picked, nearest
 from superlearner.tables import gist
 
 if TYPE_CHECKING:
     from superlearner.emulator.trained import TrainedOutput
 
 MOST_RUNS, FEWEST_ALIKE = 2000, 25
+HEIGHT_RUNS = 600
 FLOOR = 0.02  # of a curve's mean. Where it is lower, a ratio says little
 
 
@@ -31,11 +35,28 @@ def is_a_random_pulse(trained: "TrainedOutput") -> bool:
     return bool(lowest.min() >= 0 and np.median(lowest) < 0.1 * np.median(highest))
 
 
-def died_out(trained: "TrainedOutput") -> np.ndarray:
-    """The runs of a curve that are in its lower state, if it has two."""
-    if not trained.state:
-        return np.zeros(len(trained.rows), dtype=bool)
-    return trained.state.observed[trained.state.rows.searchsorted(trained.rows)] == 0
+@dataclass(frozen=True, eq=False)
+class Heights:
+    """The logarithm of a pulse's peak, in the runs that take off. The mean curve says little of it, as runs differ in
+    their timing."""
+
+    predictor: Predictor
+    error: float  # its standard deviation
+
+
+def fit_heights(trained: "TrainedOutput", seed: int) -> Heights | None:
+    from superlearner.candidates.gp.process import Process
+
+    rows = np.flatnonzero(~died_out(trained))
+    rows = rows[np.lexsort([gist(trained.observed[rows]), trained.setting_ids[rows]])][:HEIGHT_RUNS]
+    space, logs = trained.space, np.log1p(trained.filled[rows].max(axis=1))
+    places = place(space, trained.settings[trained.setting_ids[rows]])
+    if not (np.ptp(logs) and np.ptp(places, axis=0).any()):
+        return None
+    with one_thread():
+        process = Process.fitted(Choice("gp_light", {"effort": 0.5}), places, logs, seed, warps_output=False)
+        explored = place(space, space.from_unit(np.random.default_rng(seed).random((200, len(space)))))
+        return Heights(process.predictor, float(np.sqrt(np.mean(process.sd(explored) ** 2))))
 
 
 class CurveSampler(Sampler):
@@ -43,33 +64,41 @@ class CurveSampler(Sampler):
 
     def draw(self, chance: np.ndarray, error: np.ndarray) -> np.ndarray:
         chance, error, _ = np.broadcast_arrays(chance, error, self.predicted[:, :1])
-        runs = np.take_along_axis(self._alike, _ranks(chance, self._alike.shape[1]), axis=1)
-        _, observed, held_out = self._library
-        if self._is_a_random_pulse:
+        runs, (_, observed, held_out) = self._picked(chance), self._library
+        if self.trained.heights:
             curves = self._carried(runs)
+            curves *= (self._peaks(runs, error) / (curves.max(axis=2) + 1e-300))[..., None]
         else:
             patterns = (observed - held_out) / self._sizes(self._library_settings, held_out)[0]
             curves = self.predicted[:, None] + patterns[runs] * self._own_sizes[0][:, None]
-        curves = curves + error[..., None] * self._own_sizes[1][:, None]
+            curves = curves + error[..., None] * self._own_sizes[1][:, None]
         return self._kind.held(curves.round() if self.trained.is_whole else curves)
 
-    def in_states(self, states: np.ndarray, chance: np.ndarray, error: np.ndarray, whole_curves: bool) -> np.ndarray:
-        """A run that dies out is a real one, as it was."""
-        if not self.trained.state:
-            return super().in_states(states, chance, error, whole_curves)
-        small = self.trained.filled[died_out(self.trained)]
-        small = small[np.argsort(gist(small))].round()
-        if whole_curves:
-            return np.where(states[..., None], self.draw(chance, error), small[_ranks(chance, len(small))])
-        return np.where(states, self.numbers(chance, error), small.max(axis=1)[_ranks(chance, len(small))])
-
     def numbers(self, chance: np.ndarray, error: np.ndarray) -> np.ndarray:
+        if self.trained.heights:
+            return self._peaks(self._picked(chance), error).round()
         rows, tops = np.arange(len(self.coded)), self.predicted.argmax(axis=1)
-        peaks = expected = self.predicted[rows, tops][:, None]
+        peaks = self.predicted[rows, tops][:, None]
         if self.trained.chance_share:
             peaks = self.draw(chance, np.zeros((1, 1))).max(axis=-1)
-        size = peaks / (expected + 1e-300) if self._is_a_random_pulse else 1  # a run that dies out stays small
-        return peaks + error * size * self._mean_sd[rows, tops][:, None]
+        return peaks + error * self._mean_sd[rows, tops][:, None]
+
+    def _picked(self, chance: np.ndarray) -> np.ndarray:
+        ranks = (ndtr(chance) * self._alike.shape[1]).astype(int).clip(max=self._alike.shape[1] - 1)
+        return self._alike[np.arange(len(self.coded))[:, None], ranks]
+
+    def _peaks(self, runs: np.ndarray, error: np.ndarray) -> np.ndarray:
+        assert self.trained.heights
+        ours, overshoots = self._heights
+        return np.expm1(ours[:, None] + overshoots[runs] + self.trained.heights.error * error).clip(0)
+
+    @cached_property
+    def _heights(self) -> tuple[np.ndarray, np.ndarray]:
+        """As logarithms: the peak that is expected at each setting, and how far each real run passed its own."""
+        assert self.trained.heights
+        predict, space = self.trained.heights.predictor.predict, self.trained.space
+        overshoots = np.log1p(self._library[1].max(axis=1)) - predict(place(space, self._library_settings))
+        return predict(place(space, self.coded)), overshoots
 
     @cached_property
     def _mean_sd(self) -> np.ndarray:
@@ -92,10 +121,6 @@ class CurveSampler(Sampler):
     def _kind(self) -> Curve:
         assert isinstance(self.trained.kind, Curve)
         return self.trained.kind
-
-    @cached_property
-    def _is_a_random_pulse(self) -> bool:
-        return is_a_random_pulse(self.trained)
 
     @cached_property
     def _library(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -133,8 +158,5 @@ class CurveSampler(Sampler):
         theirs = np.hstack([theirs / unit, place(space, self._library_settings, self.trained.errors.seen.emphasis)])
         ours = np.hstack([ours / unit, place(space, self.coded, self.trained.errors.seen.emphasis)])
         found = nearest(ours, theirs, max(FEWEST_ALIKE, int(2.5 * len(theirs) ** 0.5)))[1]
-        return np.take_along_axis(found, np.argsort(gist(observed - held_out)[found], axis=1), axis=1)
-
-
-def _ranks(scores: np.ndarray, count: int) -> np.ndarray:
-    return (ndtr(scores) * count).astype(int).clip(max=count - 1)
+        overshoots = self._heights[1] if self.trained.heights else gist(observed - held_out)
+        return np.take_along_axis(found, np.argsort(overshoots[found], axis=1), axis=1)

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from superlearner.emulator.chance.curves import CurveSampler
+from superlearner.emulator.chance.endings import chance_of_yes, died_out, states_in
 from superlearner.emulator.chance.samplers import LabelsSampler, Sampler, YesNoSampler, number_sampler
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.outputs.curve import Curve
@@ -33,8 +34,12 @@ def mixing_of(outputs: Sequence["TrainedOutput"]) -> np.ndarray:
     if len(outputs) < 2:
         return np.eye(len(outputs))
     luck = pd.DataFrame({position: _luck(each, position) for position, each in enumerate(outputs)})
-    scores = ndtri(luck.rank() / (luck.count() + 1))
-    values, vectors = np.linalg.eigh(scores.corr(min_periods=10).fillna(0).to_numpy() + 1e-9 * np.eye(len(outputs)))
+    together = ndtri(luck.rank() / (luck.count() + 1)).corr(min_periods=10).fillna(0).to_numpy(copy=True)
+    states = {each.state.name for each in outputs if each.state}
+    is_state = np.array([each.name in states for each in outputs])
+    together[is_state[:, None] != is_state] = 0  # the others' luck is counted within their states
+    np.fill_diagonal(together, 1)
+    values, vectors = np.linalg.eigh(together)
     root = (vectors * np.sqrt(values.clip(0))) @ vectors.T
     return root / np.linalg.norm(root, axis=0)
 
@@ -59,10 +64,14 @@ def error_fields(trained: "TrainedOutput", coded: np.ndarray, worlds: int, seed:
 
 def _luck(trained: "TrainedOutput", seed: int) -> pd.Series:
     """By row of the table, a number that rises with how high the run came out for its setting and state."""
+    kind, rows = trained.kind, np.arange(len(trained.rows))
     if trained.distribution:
-        return pd.Series(trained.distribution.shares_in_state, trained.rows[trained.distribution.rows])
-    kind = trained.kind
-    if isinstance(kind, YesNo):  # anywhere among the runs with its outcome
-        no, anywhere = 1 - trained.held_out, np.random.default_rng(seed).random(len(trained.rows))
-        return pd.Series(np.where(trained.observed, no + anywhere * (1 - no), anywhere * no), trained.rows)
-    return pd.Series(kind.gist(kind.scaled(trained.observed) - kind.centres(trained.held_out)), trained.rows)
+        luck, rows = trained.distribution.shares_in_state, trained.distribution.rows
+    elif isinstance(kind, YesNo):
+        yes, anywhere = trained.held_out, np.random.default_rng(seed).random(len(rows))
+        if state := trained.state:
+            yes = chance_of_yes(trained, yes, state.held_out[state.rows.searchsorted(trained.rows)], states_in(trained))
+        luck = np.where(trained.observed, 1 - anywhere * yes, anywhere * (1 - yes))  # among runs with that outcome
+    else:
+        luck = kind.gist(kind.scaled(trained.observed) - kind.centres(trained.held_out))
+    return pd.Series(luck, trained.rows[rows])[~died_out(trained)[rows]]

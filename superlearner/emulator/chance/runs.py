@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from superlearner.emulator.chance.endings import can_die_out, died_out, runs_that_died
 from superlearner.emulator.chance.joint import error_fields, mixing_of, sampler_of
-from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.trained import TrainedOutput
 
 SPREAD_ERROR = 0.7  # the doubt about the log of the chance's size, over that about the mean in units of the chance
-SAME_OUTCOME = 0.98  # of the runs
 
 
 class NewRuns:
@@ -57,20 +56,26 @@ class NewRuns:
 
     def _drawn(self, chance: Sequence | np.ndarray, error: np.ndarray, whole_curves: bool) -> dict[str, np.ndarray]:
         drawn: dict[str, np.ndarray] = {}
-        for (name, sampler), luck, fault in zip(self.samplers.items(), chance, error, strict=True):
-            state, told = sampler.trained.state, self._as_a_state_tells(sampler.trained, drawn)
+        died: dict[str, np.ndarray] = {}
+        luck = dict(zip(self.samplers, chance, strict=True))
+        for (name, sampler), fault in zip(self.samplers.items(), error, strict=True):
+            state = sampler.trained.state
             states = drawn[state.name] if state else np.ones((1, 1))
-            drawn[name] = sampler.in_states(states, luck, fault, whole_curves) if told is None else told
+            drawn[name] = sampler.in_states(states, luck[name], fault, whole_curves)
+            if state and can_die_out(sampler.trained):
+                if state.name not in died:
+                    died[state.name] = runs_that_died(state, self.coded, luck[state.name])
+                real = _results(sampler.trained, died[state.name], whole_curves)
+                drawn[name] = np.where(states[..., None] if real.ndim > 2 else states, drawn[name], real)
         return {each.name: each.values(self.coded, drawn) for each in self.outputs}
 
-    def _as_a_state_tells(self, trained: TrainedOutput, drawn: dict[str, np.ndarray]) -> np.ndarray | None:
-        """A yes/no output may only say again which state a run is in."""
-        for state in (each.state for each in self.layers if each.state and each.state.name in drawn):
-            if isinstance(trained.kind, YesNo) and np.array_equal(trained.rows, state.rows):
-                agreement = np.mean(trained.observed == state.observed)
-                if max(agreement, 1 - agreement) >= SAME_OUTCOME:
-                    return drawn[state.name] if agreement > 0.5 else 1 - drawn[state.name]
-        return None
+
+def _results(trained: TrainedOutput, rows: np.ndarray, whole_curves: bool) -> np.ndarray:
+    """In the runs at these positions of the table. One that lacks this output gives way to the next that died out."""
+    own = np.flatnonzero(died_out(trained))
+    results = trained.filled[own].round() if trained.bands else trained.observed[own]
+    results = results.max(axis=1) if trained.bands and not whole_curves else results
+    return results[trained.rows[own].searchsorted(rows) % len(own)]
 
 
 def sources_of(outputs: Sequence[TrainedOutput]) -> list[TrainedOutput]:

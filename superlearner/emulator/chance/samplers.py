@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import ndtr
 
+from superlearner.emulator.chance.endings import chance_of_yes
 from superlearner.emulator.chance.quantiles import MIDDLE, mixed_values_at, scores_of, values_at
 from superlearner.emulator.uncertainty import unseen_reach
 from superlearner.predictors.mixture import SCORES
@@ -127,6 +128,12 @@ def number_sampler(trained: "TrainedOutput", coded: np.ndarray, predicted: np.nd
 class YesNoSampler(Sampler):
     def draw(self, chance: np.ndarray, error: np.ndarray) -> np.ndarray:
         return 1.0 * (ndtr(-chance) < self.probability(error))
+
+    def in_states(self, states: np.ndarray, chance: np.ndarray, error: np.ndarray, whole_curves: bool) -> np.ndarray:
+        if not self.trained.state:
+            return self.draw(chance, error)
+        upper = self.trained.state.predict(self.coded)[:, None]
+        return 1.0 * (ndtr(-chance) < chance_of_yes(self.trained, self.probability(error), upper, states))
 
     def probability(self, error: np.ndarray) -> np.ndarray:
         return (self.predicted[:, None] + error * (self._sd[:, None] if np.any(error) else 0)).clip(0, 1)

@@ -4,11 +4,13 @@ The state belongs to the run, and is learned as a yes/no output of its own. Ever
 distribution for each state, so that in a new run they all die out together.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from superlearner.emulator.chance.endings import FATES, settled_outcomes, states_in
 from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.rows import OutputRows
 from superlearner.emulator.trained import TrainedOutput
@@ -26,11 +28,11 @@ def states_of(outputs: list[TrainedOutput], rows: dict[str, OutputRows]) -> dict
     splits = {each.name: _split(each) for each in outputs}
     found: dict[str, OutputRows] = {}
     for trained in sorted(outputs, key=lambda each: -splits[each.name][0]):
-        apart, upper = splits[trained.name]
+        apart, upper, labels = splits[trained.name]
         if shared := next((each for each in found.values() if _goes_with(trained, each)), None):
             found[trained.name] = shared
         elif apart > APART and min(len(np.unique(trained.groups[side])) for side in (upper, ~upper)) >= FEWEST_GROUPS:
-            kind = YesNo(f"the state of {trained.name}")
+            kind = YesNo(f"the state of {trained.name}", labels=labels)
             found[trained.name] = replace(rows[trained.name], kind=kind, observed=upper.astype(float))
     return found
 
@@ -41,16 +43,25 @@ def is_left_to_chance(state: TrainedOutput) -> bool:
     return bool(np.count_nonzero(np.abs(state.held_out - state.observed) > 0.5) > max(2, SURPRISES * rarer))
 
 
-def _split(trained: TrainedOutput) -> tuple[float, np.ndarray]:
-    """How far apart two clusters of the runs lie, and the upper one's mask. Counts that come to little go first."""
+def tied_to_a_state(trained: TrainedOutput, states: Iterable[TrainedOutput]) -> TrainedOutput:
+    """A yes/no output with the state that settles it, if one does."""
+    for state in (each for each in states if np.isin(trained.rows, each.rows).all()):
+        tied = replace(trained, state=state)
+        if np.ptp(states_in(tied)) and np.isfinite(settled_outcomes(tied)).any():
+            return tied
+    return trained
+
+
+def _split(trained: TrainedOutput) -> tuple[float, np.ndarray, tuple[str, ...]]:
+    """How far apart two clusters of the runs lie, the upper one's mask, and their names. Dying out is tried first."""
     y = trained.kind.gist(trained.kind.scaled(trained.observed))
     counts = y * trained.observed[0].size
     if trained.is_whole and not trained.kind.log and y.min() >= 0 and (large := np.quantile(counts, 0.75)) > LARGE:
         took_off = counts > np.sqrt(large)
         if (apart := _apart(np.log1p(counts), took_off)) > APART:
-            return apart, took_off
+            return apart, took_off, FATES
     upper = y > _two_means_cut(y)
-    return _apart(y, upper), upper
+    return _apart(y, upper), upper, ("low", "high")
 
 
 def _two_means_cut(values: np.ndarray) -> float:
@@ -69,7 +80,7 @@ def _apart(values: np.ndarray, upper: np.ndarray) -> float:
 
 def _goes_with(trained: TrainedOutput, state: OutputRows) -> bool:
     states = pd.Series(state.observed, state.rows).reindex(trained.rows).to_numpy()
-    if np.isnan(states).any():
+    if set(states) != {0, 1}:
         return False
     kind, y = trained.kind, trained.kind.scaled(trained.observed)
     areas = np.array([auc(states, kind.gist(each), None) for each in (y, y - kind.centres(trained.held_out))])

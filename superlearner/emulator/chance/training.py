@@ -1,24 +1,28 @@
 """What is learned of the simulator's chance, once each output's mean is known."""
 
 from dataclasses import replace
+from math import comb
 from typing import Any
 
+import numpy as np
+
 from superlearner.candidates import for_states
-from superlearner.emulator.chance.curves import is_a_random_pulse
+from superlearner.emulator.chance.curves import fit_heights, is_a_random_pulse
+from superlearner.emulator.chance.endings import can_die_out
 from superlearner.emulator.chance.fitting import can_learn_a_distribution, with_distribution
-from superlearner.emulator.chance.states import is_left_to_chance, states_of
-from superlearner.emulator.curves.landmarks import smoothed
+from superlearner.emulator.chance.states import is_left_to_chance, states_of, tied_to_a_state
 from superlearner.emulator.dataset import Dataset
 from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.outputs.number import Number
+from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.procedure import Procedure
 from superlearner.emulator.trained import TrainedOutput
 from superlearner.emulator.uncertainty import fit_error_model
 from superlearner.ensemble.stacking import Stacking
 from superlearner.predictors import evenly_picked
 
-JUDGED_RUNS = 400
-ROUNDING = 3  # steps. Rounding alone makes a curve of whole numbers a little rough
+JUDGED_RUNS, FEWEST_POINTS = 400, 20
+SLIGHT, ROUNDING = 0.002, 0.7  # a share of a curve's range; and what rounding to whole numbers can explain
 
 
 def with_chance(data: Dataset, trained: dict[str, TrainedOutput], **engine: Any) -> dict[str, TrainedOutput]:
@@ -36,7 +40,13 @@ def with_chance(data: Dataset, trained: dict[str, TrainedOutput], **engine: Any)
     pulses = [each for each in trained.values() if is_a_random_pulse(each) and can_learn_a_distribution(each)]
     states = _trained_states(data, [*random, *pulses], engine)
     trained |= {each.name: with_distribution(each, states.get(each.name), data.recipe.seed) for each in random}
-    return trained | {each.name: replace(each, state=states.get(each.name)) for each in pulses}
+    for each in pulses:
+        each = replace(each, state=states.get(each.name))
+        each = each if can_die_out(each) else replace(each, state=None)
+        trained[each.name] = replace(each, heights=fit_heights(each, data.recipe.seed))
+    in_use = [each.state for each in trained.values() if each.state]
+    outcomes = [each for each in trained.values() if isinstance(each.kind, YesNo)]
+    return trained | {each.name: tied_to_a_state(each, in_use) for each in outcomes}
 
 
 def _trained_states(data: Dataset, outputs: list[TrainedOutput], engine: dict[str, Any]) -> dict[str, TrainedOutput]:
@@ -55,4 +65,9 @@ def _is_rough(trained: TrainedOutput) -> bool:
     if not isinstance(trained.kind, Curve):
         return False
     curves = trained.filled[evenly_picked(len(trained.rows), JUDGED_RUNS)]
-    return smoothed(curves)[1] > (ROUNDING if trained.is_whole else 0)
+    if curves.shape[1] < FEWEST_POINTS:
+        return False
+    # Scaled like this, both are the size of white noise. A quantile passes over a smooth curve's few kinks and jumps.
+    third, fourth = (np.quantile(np.abs(np.diff(curves, k)), 0.75, axis=1) / comb(2 * k, k) ** 0.5 for k in (3, 4))
+    least = np.maximum(SLIGHT * np.ptp(curves, axis=1), ROUNDING if trained.is_whole else 0)
+    return bool(np.mean((fourth > 0.85 * third) & (fourth > least)) > 0.5)

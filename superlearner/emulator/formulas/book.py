@@ -110,6 +110,6 @@ class FormulaBook:
         given: dict[str, Any] = {each.name: getattr(base, each.name) for each in fields(TrainedOutput)}
         given |= {each: given[each][rows[known]] for each in ("rows", "setting_ids", "groups")}
         given |= dict.fromkeys(["observed", "held_out"], observed[known])
-        given |= dict.fromkeys(["wild", "bands", "distribution", "error_model", "state"])
+        given |= dict.fromkeys(["wild", "bands", "distribution", "error_model", "heights", "state"])
         given |= {"kind": YesNo(name) if term.is_a_test else Number(name), "ensembles": ()}
         return Formula(**given, term=term, used=tuple(used.values()))

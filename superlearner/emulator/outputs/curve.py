@@ -89,7 +89,8 @@ class Curve(Number):
         return gist(values)
 
     def interval(self, predicted: np.ndarray, reach: np.ndarray, of: str) -> tuple[np.ndarray, np.ndarray]:
-        lower, upper = (self._one_way((predicted + side * reach).clip(*self.bounds), side) for side in (-1, 1))
+        """A curve that never falls stays above every earlier lower bound."""
+        lower, upper = (self._one_way((predicted + side * reach).clip(*self.bounds), -side) for side in (-1, 1))
         return lower, upper
 
     def columns(self, predicted: np.ndarray, settings: pd.DataFrame) -> dict[str, np.ndarray]:

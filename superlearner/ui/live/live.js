@@ -217,9 +217,17 @@ class Live extends Drawing {
     })
   }
 
-  makeSlider({ label, levels }, index) {
+  // For a level line, which is dragged up and down.
+  stopUnder(event, stops) {
+    const { top, height } = this.root.querySelector(".nsewdrag").getBoundingClientRect()
+    const [low, high] = this.root.querySelector(".plot").layout.yaxis.range
+    const value = high - ((event.clientY - top) / height) * (high - low)
+    return Math.max(0, stops.findLastIndex(stop => stop <= value))
+  }
+
+  makeSlider({ label, levels, upright }, index) {
     const slider = document.createElement("div")
-    const handle = add(slider, "div", { className: "handle" })
+    const handle = add(slider, "div", { className: upright ? "handle upright" : "handle" })
     const range = add(slider, "input", { type: "range", ariaLabel: label })
     const box = add(slider, levels.length ? "select" : "input", {
       ariaLabel: `${label}, exact value`,
@@ -239,7 +247,7 @@ class Live extends Drawing {
     handle.onpointermove = event => {
       if (this.held !== range) return
       const before = range.value
-      range.value = (event.offsetX / handle.clientWidth) * range.max
+      range.value = upright ? this.stopUnder(event, range.stops) : (event.offsetX / handle.clientWidth) * range.max
       if (range.value !== before) range.oninput()
     }
     range.onpointerdown = handle.onpointerdown = event => {

@@ -17,6 +17,7 @@ from superlearner.ui.widgets import show_chart
 from superlearner.workspace import remembered
 
 SIDES = ["At least", "At most"]
+FAN_KEY = "The bands hold half and nine tenths of the runs. As for their peaks: "
 
 
 def limit_on(outlook: Outlook, name: str) -> Bounds:
@@ -40,7 +41,7 @@ def show_limit(outlook: Outlook, name: str) -> None:
     span = charts.limit_span(emulator, name, values, [] if is_yes_no else ends)
     fan = remembered(outlook, ("fan", name), lambda: fan_in(outlook, name)) if name in emulator.curve_outputs else None
     spread = remembered(outlook, ("spread", name), lambda: spread_in(outlook, name))
-    shape = "" if is_yes_no else f"{'Peaks: ' if fan else ''}{charts.distribution_reading(values)} "
+    shape = "" if is_yes_no else f"{FAN_KEY if fan else ''}{charts.distribution_reading(values)} "
     note = shape + charts.spread_reading(spread, emulator.title)
 
     def moved(end: float) -> Bounds:
@@ -51,7 +52,8 @@ def show_limit(outlook: Outlook, name: str) -> None:
         readout = {"label": charts.limit_text(emulator, name, limit), "value": value, "interval": interval}
         if fan:
             return Frame(charts.fan_figure(emulator.curve(name)[1], *fan, span, limit), note, False, [readout])
-        return Frame(charts.histogram_figure(values, span, limit), note, False, [readout])
+        figure = charts.outcomes_figure(values, limit) if is_yes_no else charts.histogram_figure(values, span, limit)
+        return Frame(figure, note, False, [readout])
 
     def follow(moves: dict[int, float]) -> Frame:
         return frame_at(moved(moves[0]), outlook.chance({name: moved(moves[0])}, steer=False))
@@ -84,5 +86,5 @@ def show_limit(outlook: Outlook, name: str) -> None:
         readouts=frame.readouts,
         on_event=let_go,
         follow=follow,
-        sliders=[] if is_yes_no else [slider(span, ends[0], "Limit")],
+        sliders=[] if is_yes_no else [slider(span, ends[0], "Limit") | {"upright": bool(fan)}],
     )

@@ -81,6 +81,8 @@ def _variation(emulator: Emulator) -> dict[str, Any]:
     tolerances = {}
     for name in pick_columns(emulator, "With a tolerance", numbers, "toleranced", placeholder="No inputs"):
         width, label = space[name].high - space[name].low, f"{markdown_safe(emulator.title(name))}, give or take"
+        if space[name].log:  # a share of the whole width would swamp its small values
+            width = (space[name].low * space[name].high) ** 0.5 / 2
         meaning = "One standard deviation, in the input's own units."
         tolerances[name] = number_box(label, f"tolerance-{name}", width / 50, width / 10, help=meaning)
     shares = [0.9, 0.95, 0.99, 0.999]

@@ -8,7 +8,7 @@ import pytest
 import true_chances as true
 import true_curves
 from scipy.optimize import approx_fprime
-from scipy.stats import norm
+from scipy.stats import kstest, norm
 
 import superlearner as sl
 from data import outbreak
@@ -35,18 +35,22 @@ def test_draws_follow_the_simulator_and_agree_with_the_intervals(simulator, sett
     assert 0.86 < np.mean((lower <= truth) & (truth <= upper)) < 0.97
     assert np.mean(draws < lower) < 0.06 and np.mean(draws <= upper) > 0.94 and np.mean(draws < upper) < 0.96
     assert (draws.min() == 0) == (truth.min() == 0) and np.all(draws % 1 == 0) == np.all(truth % 1 == 0)
-    assert calibration_chart(emulator.output().distribution).reading.startswith("Calibrated")
+    distribution = emulator.output().distribution
+    gap = kstest(distribution.shares, "uniform").statistic
+    assert gap < 0.07 and calibration_chart(distribution).reading.startswith("Calibrated") == (gap < 0.05)
 
 
 def test_outputs_die_out_together():
     table = true.with_deaths(true.runs(true.takes_off, true.settings(150), 6))
-    trained = sl.train(table, ["y", "deaths", "large"], true.INPUTS, **QUICK)
+    trained = sl.train(table, ["y", "deaths", "large", "grave"], true.INPUTS, **QUICK)
     emulator, at = sl.load(io.BytesIO(to_archive(trained).to_bytes())), {"a": 0.5, "b": 0.5, "c": 0.1, "idle": 0.5}
     emulator.formulas = {"more": "deaths > y", "share": "deaths / y", "counted": "y if large == 'yes' else 0"}
     found = emulator.predict(at).iloc[0]
-    assert found["more"] < 0.01 and found["share"] == pytest.approx(0.06, abs=0.03)
+    assert found["more"] == 0 and found["share"] == pytest.approx(0.06, abs=0.03)
     assert found["counted"] == pytest.approx(emulator.sample(at, "y", 5000).mean(), rel=0.05)
     assert sl.chance(emulator, {"y": (None, 30), "deaths": (15, None)}, at).upper < 0.001
+    assert sl.chance(emulator, {"y": (None, 20), "grave": (1, None)}).upper < 0.001
+    assert sum(sl.spread(emulator, "share").inputs) < 0.2 < sl.spread(emulator, "share").chance
     truth = true.takes_off(np.tile([[0.5], [0.5], [0.1]], 5000), np.random.default_rng(0))
     assert sl.chance(emulator, {"deaths": (None, 5)}, at).probability == pytest.approx(np.mean(truth < 80), rel=0.2)
     assert np.mean(np.abs(emulator.sample(at, "y") - 250) < 150) < 0.02  # nothing lies between the two states
@@ -60,13 +64,21 @@ def test_a_label_that_decides_the_state_leaves_nothing_to_chance():
 
 
 def test_a_rough_curve_shows_chance_without_replicates():
-    emulator = sl.train(outbreak.table(160), ["cases", "total of cases"], **QUICK)
+    emulator = sl.train(outbreak.table(), ["cases", "total of cases"], **QUICK)
     at = {"r0": 2.2, "latent": 3, "infectious": 5, "seeds": 1, "start": 40, "cut": 0.3}
     truth = np.mean(outbreak.simulate(pd.DataFrame([at] * 2000), np.random.default_rng(0)).sum(axis=1) <= 100)
     found = sl.chance(emulator, {"total of cases": (None, 100)}, at)
     assert found.lower < truth < found.upper and found.probability == pytest.approx(truth, abs=0.25)
     assert np.mean(emulator.sample(at, "cases").sum(axis=2) <= 100) == pytest.approx(truth, abs=0.25)
+    assert sl.chance(emulator, {"cases": (2 * emulator.output().observed.max(), None)}).probability < 0.002
     assert emulator.bands(at)[0].max(axis=None) <= 1
+
+
+def test_a_jump_in_a_curve_is_no_sign_of_chance():
+    design, along = true.settings(40), np.linspace(0, 1, 40)
+    shock = np.where(along < 0.2 + 0.6 * design[["a"]].to_numpy(), 1 + design[["b"]].to_numpy() * along, 0.1)
+    emulator = sl.train(design.join(pd.DataFrame(shock).add_prefix("y_")), "y", true.INPUTS, **QUICK)
+    assert not emulator.output().is_rough
 
 
 def test_a_simulator_with_no_noise_learns_no_distribution():
@@ -119,7 +131,7 @@ def test_a_mixtures_quantiles_and_slope():
         (lambda rng: rng.normal(1, 2, 10_000).clip(0), "31% are 0; the rest"),
         (lambda rng: rng.lognormal(0, 1, 10_000), "Runs lie near"),
         (lambda rng: rng.poisson(6, 10_000), "Runs lie near 6"),
-        (lambda rng: rng.beta(0.7, 0.7, 10_000), "Runs spread widely: nine in ten lie from 0.02"),
+        (lambda rng: rng.beta(0.7, 0.7, 10_000), "Nine runs in ten lie anywhere from 0.02"),
     ],
 )
 def test_a_distribution_is_read(draw, words):

@@ -62,7 +62,9 @@ def test_chance_is_kept_apart_from_the_inputs_and_the_emulator(noisy):
     shares = sl.spread(noisy, "y", {"a": norm(0, 1)})
     assert (shares.inputs["a"], shares.chance) == pytest.approx((0.5, 0.5), abs=0.05) and 0 < shares.emulator < 0.05
     together = sl.chance(noisy, {"y": (0, None), "z": (0, None)}, {"a": 0, "b": 0})
-    assert together.probability == pytest.approx(0.25 + np.arcsin(0.8) / (2 * np.pi), abs=0.04)
+    alone = sl.chance(noisy, {"y": (0, None)}, {"a": 0, "b": 0})
+    assert alone.lower < 0.5 < alone.upper
+    assert together.probability / alone.probability == pytest.approx(0.5 + np.arcsin(0.8) / np.pi, abs=0.04)
 
 
 def test_scenarios_are_compared(noisy):
@@ -129,3 +131,10 @@ def test_a_mistake_is_named(plane, limits, uncertain, words):
 def test_a_first_limit_is_not_rounded_past_the_runs():
     values = np.random.default_rng(0).beta(0.2, 0.2, 5000)
     assert np.mean(values >= first_limit(values)) == pytest.approx(0.125, abs=0.04)
+
+
+def test_a_few_draws_beyond_a_log_scale_are_not_all_of_the_spread():
+    table = pd.DataFrame({"dose": np.geomspace(0.001, 10, 40).repeat(4)})
+    growth = table["dose"] / (table["dose"] + 0.1) * np.random.default_rng(0).lognormal(0, 0.3, len(table))
+    found = sl.spread(sl.train(table.assign(y=growth), "y", **QUICK), "y", {"dose": {"about": 0.1, "sd": 0.033}})
+    assert found.emulator < 0.2 and found.chance > 0.5

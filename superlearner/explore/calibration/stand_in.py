@@ -1,0 +1,53 @@
+"""A quick stand-in for the simulator, at just the points that were observed.
+
+An emulator is fitted for the whole of each output, all over the ranges. A calibration needs a few points, on the scale
+of their measurement, and only near the settings that fit; and it needs the error's correlation between those points.
+"""
+
+import numpy as np
+
+from superlearner.candidates import one_thread
+
+ALONE = 3  # leading components, each of which gets a kernel of its own
+AMONG_RUNS = 0.9
+
+
+class StandIn:
+    """Its error at a setting is `spread` there times a row like those of `misses`."""
+
+    def __init__(self, places: np.ndarray, results: np.ndarray, units: np.ndarray, is_random: bool, seed: int) -> None:
+        """`units` make the columns of the `results` comparable."""
+        from superlearner.candidates.gp.shared import SharedProcess
+
+        self._mean, self._is_random = results.mean(axis=0), is_random
+        centred = (results - self._mean) / units
+        _, sizes, basis = np.linalg.svd(centred, full_matrices=False)
+        basis = basis[sizes > 1e-9 * max(sizes[0], 1e-3)][: None if np.ptp(places, axis=0).any() else 0]
+        bands = [each for each in np.split(basis, range(1, ALONE + 1)) if len(each)]
+        with one_thread():
+            self._parts = [(SharedProcess(places, centred @ each.T, seed), each * units) for each in bands]
+        misses = results - self._mean
+        self._usual, self.reach = 1.0, np.inf  # the latter is a variance, past which it is far from its runs
+        if self._parts:
+            last = self._parts[-1][0]
+            self._usual = float(np.median(last.left_out_variances))
+            self.reach = float(np.quantile(last.left_out_variances, AMONG_RUNS)) / self._usual
+            misses = sum(process.left_out_misses @ each for process, each in self._parts)
+            misses = misses / np.sqrt(last.left_out_variances / self._usual)[:, None]
+        self.misses = misses
+
+    def predict(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The results, and the variance of the stand-in's own error, in units of that of `misses`."""
+        means, variances = np.tile(self._mean, (len(places), 1)), np.ones(len(places))
+        for process, basis in self._parts[:-1]:
+            means += process.predict(places) @ basis
+        for process, basis in self._parts[-1:]:  # the roughest components say most about where the runs are too few
+            scores, variances = process.predict_with_variance(places)
+            means += scores @ basis
+            variances = (variances + (0 if self._is_random else process.noise)) / self._usual
+        return means, variances
+
+    @property
+    def chance(self) -> float:
+        """The variance that is the simulator's own, in the same units."""
+        return self._parts[-1][0].noise / self._usual if self._parts and self._is_random else 0.0
