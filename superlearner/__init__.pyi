@@ -5,6 +5,10 @@ from .errors import InputError as InputError
 from .estimators.gaussian_process import GaussianProcess as GaussianProcess
 from .estimators.glm import GLMSL as GLMSL, EmpiricalMeanSL as EmpiricalMeanSL, StepwiseSL as StepwiseSL
 from .estimators.super_learner import SuperLearner as SuperLearner
+from .explore.calibration.matching import history_match as history_match, implausibility as implausibility
+from .explore.calibration.observed import Observed as Observed
+from .explore.calibration.posterior import Posterior as Posterior, calibrate as calibrate
+from .explore.calibration.self_check import check_calibration as check_calibration
 from .explore.effects import ale as ale, pdp_ice as pdp_ice
 from .explore.fans import fan as fan
 from .explore.maps import effect_map as effect_map
@@ -14,7 +18,6 @@ from .explore.risk.outlook import chance as chance
 from .explore.risk.spread import spread as spread
 from .explore.search.design import first_design as first_design
 from .explore.search.learning import learning_curve as learning_curve
-from .explore.search.matching import history_match as history_match, implausibility as implausibility
 from .explore.search.new_runs import check_runs as check_runs
 from .explore.search.next_runs import propose_runs as propose_runs
 from .explore.search.optimum import optimise as optimise, trade_off as trade_off

@@ -7,6 +7,7 @@ import shlex
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -14,10 +15,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import superlearner
-from superlearner.errors import InputError
+from superlearner.errors import ExploringWarning, InputError
 from superlearner.wording import counted, number, r2_text
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from superlearner.ensemble.stacking import Progress
     from superlearner.tables import Table
 
@@ -108,14 +111,8 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     add("--save", required=True, metavar="FILE")
     add("--axis", metavar="COLUMN", help="what a long table's curves run along, if it is not evident")
     add("--no-axis", action="store_true", help="take each row for a run, though the table seems to hold curves")
-    add(
-        "--curve",
-        nargs=3,
-        action="append",
-        default=[],
-        metavar=("NAME", "FIRST", "LAST"),
-        help="a curve of these columns",
-    )
+    ends = ("NAME", "FIRST", "LAST")
+    add("--curve", nargs=3, action="append", default=[], metavar=ends, help="a curve of these columns")
     add("--preset", help="recommended (the default), quick or pgsit")
     add("--candidate", dest="candidates", action="extend", nargs="+", metavar="KEY", help=listed_by)
     add("--meta", help=listed_by)
@@ -143,6 +140,19 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     add("--interval", type=float, metavar="LEVEL", help="add lower and upper bounds, such as for 0.9")
     add("--of", choices=["run", "mean"], help="what the interval covers")
 
+    add = command(_calibrate, "calibrate to a table of observations; the posterior's draws go to standard output")
+    add("file", metavar="FILE")
+    add("table", nargs="+", help="with a column for each observed output, a curve's axis, and any known inputs")
+    add("--sd", type=_size, help="the measurement's error, as a standard deviation, or estimate (the default)")
+    add("--relative", type=_size, help="or as a share of the value, such as 0.1, or estimate")
+    add("--counts", action="store_true", default=None, help="or the values are counts")
+    add("--trials", type=int, metavar="N", help="or they are positives among N; a column 'tested' overrules it")
+    add("--prior", nargs="+", action="append", default=[], metavar="X", help="an input, and its value or its two ends")
+    add("--allowance", type=float, default=0.0, metavar="SHARE", help="how wrong the simulator itself may be")
+    add("--of", choices=["run", "mean"], default="run", help="whether the data are like one run, or a mean of many")
+    add("--seed", type=int, default=0)
+    add("--keep", action="store_true", help="also save the observations and the posterior in FILE")
+
     add = command(_report, "write an emulator's HTML report", reads_tables=False)
     add("file", metavar="FILE")
     add("--save", metavar="HTML", help="by default, beside FILE")
@@ -153,6 +163,10 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
 def _header(word: str) -> bool | int:
     return _yes_or_no(word) if word in ("yes", "no") else int(word)
+
+
+def _size(word: str) -> float | str:
+    return word if word == "estimate" else float(word)
 
 
 def _yes_or_no(word: str) -> bool:
@@ -268,8 +282,6 @@ def _show_progress(progress: "Progress") -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from superlearner.tables import to_csv
-
     emulator, table = superlearner.load(arguments.file), _read(arguments.table, arguments)
     for note in table.notes:
         print(note, file=sys.stderr)
@@ -277,10 +289,40 @@ def _predict(arguments: argparse.Namespace) -> None:
     if arguments.interval is not None:
         lower, upper = emulator.interval(table, arguments.interval, arguments.of)
         predicted = predicted.join(lower.add_suffix(" lower")).join(upper.add_suffix(" upper"))
+    _write_csv(predicted)
+
+
+def _write_csv(table: "pd.DataFrame") -> None:
+    from superlearner.tables import to_csv
+
     # Unbuffered, standard output may take only part of what it is given, and say nothing.
-    left = memoryview(to_csv(predicted).encode())
+    left = memoryview(to_csv(table).encode())
     while left:
         left = left[sys.stdout.buffer.write(left) :]
+
+
+def _calibrate(arguments: argparse.Namespace) -> None:
+    from superlearner.explore.calibration import readings, tables
+
+    emulator, table = superlearner.load(arguments.file), _read(arguments.table, arguments)
+    given = {law: vars(arguments)[law] for law in ("sd", "relative", "counts", "trials")}
+    way = {law: size for law, size in given.items() if size is not None} or {"sd": "estimate"}
+    observed = tables.observation_table(emulator, table.frame)
+    names = [name for name in [*emulator.curve_outputs, *emulator.numbers] if name in observed]
+    emulator.observations = {"columns": tables.as_columns(observed), "measured": dict.fromkeys(names, way)}
+    for name, *values in arguments.prior:
+        each = emulator.space[name]
+        values = [each.value(each.code(value)) for value in values]
+        emulator.priors[name] = values[0] if len(values) == 1 else values
+    options = {name: vars(arguments)[name] for name in ("allowance", "of", "seed")}
+    with warnings.catch_warnings(action="ignore", category=ExploringWarning):
+        posterior = superlearner.calibrate(emulator, ranges=emulator.ranges, **options)
+    said = [*table.notes, *posterior.faults, *readings.readings(posterior), readings.limit_reading(posterior)]
+    print(posterior.summary().to_string(float_format=number), *filter(None, said), sep="\n", file=sys.stderr)
+    _write_csv(posterior.draws)
+    if arguments.keep:
+        posterior.keep_in(emulator)
+        emulator.save(arguments.file)
 
 
 def _report(arguments: argparse.Namespace) -> None:

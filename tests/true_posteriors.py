@@ -1,4 +1,4 @@
-"""The two problems of the simulation-based inference benchmark (Lueckmann and others, 2021), and its score."""
+"""Simulators to calibrate. Two are from the simulation-based inference benchmark (Lueckmann and others, 2021)."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,9 @@ from scipy.stats import lognorm, multivariate_t, qmc
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
 
-DAYS, TIMES = np.arange(0, 160, 17), np.arange(10) * 2.1
+from superlearner import first_design, train
+
+DAYS, TIMES, HOURS = np.arange(0, 160, 17), np.arange(10) * 2.1, np.arange(21) / 2
 SIR_PRIORS = {"beta": lognorm(0.5, scale=0.4), "gamma": lognorm(0.2, scale=0.125)}
 RATE, MEETING = lognorm(0.5, scale=np.exp(-0.125)), lognorm(0.5, scale=np.exp(-3))
 PREDATOR_PRIORS = {"alpha": RATE, "beta": MEETING, "gamma": RATE, "delta": MEETING}
@@ -50,6 +52,16 @@ def predators(settings):
     alpha, beta, gamma, delta = (settings[name].to_numpy() for name in PREDATOR_PRIORS)
     x, y = _solved(lambda x, y: (alpha - beta * y, delta * x - gamma), [30, 1], len(settings), TIMES)
     return _wide(settings[list(PREDATOR_PRIORS)], TIMES, prey=x, predators=y)
+
+
+def drug(settings, hours):
+    """The level in the blood. Only the dose over the volume can be known from it."""
+    return (settings["dose"] / settings["volume"]).to_numpy()[:, None] * np.exp(-np.outer(settings["rate"], hours))
+
+
+def drug_emulator(runs=90):
+    design = first_design({"dose": (2.0, 10.0), "volume": (1.0, 4.0), "rate": (0.1, 0.6), "idle": (0.0, 1.0)}, runs)
+    return train(_wide(design, HOURS, level=drug(design, HOURS)), "level", list(design), preset="quick", n_jobs=1)
 
 
 def told_apart(draws, exact):

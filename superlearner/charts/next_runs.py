@@ -70,6 +70,8 @@ def batch_reading(count: int, aim: Mapping[str, Any], title: Titles = str) -> st
         where = f"where {title(aim['output'])} is near {number(aim['threshold'])}"
     elif "observed" in aim:
         where = "over the settings that fit the observations"
+    elif "posterior" in aim:
+        where = "over the posterior, and what it has not firmly ruled out"
     elif "limits" in aim:
         where = "where the emulator's error most sways the chance"
     elif "reliability" in aim:

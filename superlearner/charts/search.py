@@ -1,4 +1,4 @@
-"""Charts of a search: the settings that reach a goal, and the region that matches observations."""
+"""Charts of a search: the settings that reach a goal."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -10,19 +10,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from superlearner.charts import axes
-from superlearner.charts.axes import Titles, error_bars, padded, translucent, value_text, wrapped
+from superlearner.charts.axes import Titles, error_bars, translucent, wrapped
 from superlearner.charts.risk import chance_text
-from superlearner.charts.style import GREY, GUIDE, PALETTE, new_figure, plotly_safe
-from superlearner.emulator import Input, Space
+from superlearner.charts.style import GUIDE, PALETTE, new_figure, plotly_safe
 from superlearner.explore.predictions import WARNING, prediction_columns
-from superlearner.explore.sampling import pick
 from superlearner.explore.search.goal import HOLDS, MEETS, Aim, Goal
-from superlearner.explore.search.matching import Match
-from superlearner.wording import estimate_text, joined, number, percent, plural
-
-MAX_DOTS = 500
-BINS = 20
-NARROWED = 0.9  # the share of a range below which it is worth a mention
+from superlearner.wording import estimate_text, joined, number, plural
 
 
 def goal_reading(found: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
@@ -165,90 +158,3 @@ def _missing(found: pd.DataFrame, aim: Aim) -> list[int]:
 def _misses(setting: Mapping[Any, Any], aim: Aim) -> bool:
     lower, upper = (setting.get(column, setting[aim.name]) for column in prediction_columns(aim.name)[1:])
     return not (lower <= aim.target <= upper or math.isclose(setting[aim.name], aim.target, rel_tol=1e-3))
-
-
-def match_reading(match: Match, title: Titles = str) -> str:
-    if match.plausible.empty:
-        return (
-            f"No plausible setting was found: the closest misses an observation by {match.closest.iloc[0, -1]:.3g} "
-            f"standard deviations, and the cutoff is {match.cutoff:g}. Check the values and their uncertainty, or "
-            "widen the ranges. Otherwise the simulator cannot produce what was observed."
-        )
-    if match.share == 1:
-        return "Nothing is ruled out: every setting fits the observations, given their uncertainty and the emulator's."
-    reading = f"The observations leave {percent(match.share)} of the space plausible."
-    shares = match.remaining["share"].sort_values(kind="stable")
-    narrowed = [title(name) for name in shares.index[shares < NARROWED]]
-    if narrowed:
-        return f"{reading} They narrow {joined(narrowed, 3)}."
-    return f"{reading} They rule out combinations of inputs, but hardly narrow any one input's range."
-
-
-def remaining_text(match: Match, each: Input) -> str:
-    left = match.remaining.loc[each.name]
-    if each.levels:
-        return ", ".join(map(str, left["levels"]))
-    whole = left["share"] > 0.99 and not each.fixed
-    ends = (each.low, each.high) if whole else (left["low"], left["high"])
-    return " to ".join(dict.fromkeys(value_text(each, end) for end in ends)) + (" (all)" if whole else "")
-
-
-def pairs_figure(match: Match, names: Sequence[str], title: Titles = str) -> go.Figure:
-    """The plausible settings for each pair of inputs, under each input's histogram. Axes span the whole ranges."""
-    space = Space(tuple(match.space[name] for name in names))
-    coded = space.encode(match.plausible.iloc[:, :-1])
-    dots = coded[pick(np.ones(len(coded), dtype=bool), MAX_DOTS, seed=0)]
-    stepped = [each.kind != "number" for each in space]
-    dots = dots + np.random.default_rng(0).uniform(-0.3, 0.3, dots.shape) * stepped  # so that equal values show
-
-    size = len(space)
-    figure = new_figure(height=max(320, 110 * size + 70), showlegend=False)
-    cells = [(row, column) for row in range(size) for column in range(row + 1)]
-    for panel, (row, column) in enumerate(cells):
-        placed = axes.panel_axes(panel)
-        across = _pair_axis(space.inputs[column], title, labelled=row == size - 1, width=54 // size)
-        if row == column:
-            up: dict[str, Any] = {"visible": False}
-            across |= {"mirror": False}
-            figure.add_trace(_histogram(space.inputs[column], coded[:, column]).update(placed))
-        else:
-            up = _pair_axis(space.inputs[row], title, labelled=column == 0, width=14)
-            marker = {"size": 4, "color": translucent(PALETTE[0], 0.5)}
-            figure.add_scatter(x=dots[:, column], y=dots[:, row], mode="markers", marker=marker, name="", **placed)
-        domains = {"domain": _domain(column, size)}, {"domain": _domain(size - 1 - row, size)}
-        figure.update_layout(axes.panel_layout(panel, across | domains[0], up | domains[1]))
-    return figure
-
-
-def _domain(position: int, size: int) -> tuple[float, float]:
-    return (position + 0.04) / size, (position + 0.96) / size
-
-
-def _pair_axis(each: Input, title: Titles, labelled: bool, width: int) -> dict[str, Any]:
-    low, high = _bin_edges(each)[[0, -1]]
-    span = padded(*np.log10([low, high])) if each.log else padded(low, high)
-    axis = axes.input_axis(each, axes.tick_codes(each), wrapped(title(each.name), width) if labelled else "", 8)
-    frame = {"showline": True, "mirror": True, "linecolor": translucent(GREY, 0.5), "showgrid": False}
-    return axis | frame | {"range": span, "showticklabels": labelled, "nticks": 4, "automargin": True}
-
-
-def _bin_edges(each: Input) -> np.ndarray:
-    if each.log:
-        return np.geomspace(each.low, each.high, BINS + 1)
-    if each.kind == "number":
-        return np.linspace(*padded(each.low, each.high, float(each.fixed)), BINS + 1)
-    step = 1 if each.levels else np.ceil((each.high - each.low + 1) / BINS)  # bins of equally many whole values
-    return np.append(np.arange(each.low - 0.5, each.high, step), each.high + 0.5)
-
-
-def _histogram(each: Input, codes: np.ndarray) -> go.Bar:
-    edges = _bin_edges(each)
-    counts = np.histogram(codes, edges)[0]
-    return go.Bar(
-        x=(edges[:-1] + edges[1:]) / 2,
-        y=counts / np.diff(each.position(edges)),  # the last bin may be narrower
-        width=0.94 * np.diff(edges),
-        customdata=counts / counts.sum(),
-        marker_color=PALETTE[0],
-        hovertemplate="%{customdata:.0%} of the plausible settings<extra></extra>",
-    )

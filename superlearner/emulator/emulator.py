@@ -63,6 +63,9 @@ class Emulator:
     formulas: dict[str, str] = field(default_factory=dict)  # further outputs, by name
     uncertain: dict[str, Any] = field(default_factory=dict)  # how each input is distributed, as the Risk page has it
     limits: dict[str, Any] = field(default_factory=dict)  # by output, the (low, high) whose chance is asked for
+    observations: dict[str, Any] = field(default_factory=dict)  # these three are as the Calibrate page has them
+    priors: dict[str, Any] = field(default_factory=dict)
+    posterior: dict[str, Any] = field(default_factory=dict)
     shows_runs: bool = True  # False for a visitor who may not see the inputs of any run
     _book: FormulaBook | None = field(default=None, init=False)
 

@@ -31,13 +31,14 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "superlearner-emulator", 2
 GAP = 1e300  # stands where a curve has no value, since every stored number is finite
-STUDIES = ("formulas", "uncertain", "limits")  # dicts that a file may lack
+STUDIES = ("formulas", "uncertain", "limits", "observations", "priors", "posterior")  # dicts that a file may lack
 _PLAIN_FIELDS = {"versions": dict, "name": str, "labels": dict, "units": dict, "source": dict, "scenarios": dict}
 
 
 def to_archive(emulator: "Emulator") -> Archive:
-    if any(hasattr(given, "ppf") or isinstance(given, pd.Series) for given in dict(emulator.uncertain).values()):
-        raise InputError("`uncertain` can be saved only as plain values, such as {'about': 2.5, 'sd': 0.3}.")
+    for name in ("uncertain", "priors"):
+        if any(hasattr(each, "ppf") or isinstance(each, pd.Series) for each in dict(getattr(emulator, name)).values()):
+            raise InputError(f"`{name}` can be saved only as plain values, such as {{'about': 2.5, 'sd': 0.3}}.")
     arrays = {"table.parquet": frame_to_array(emulator.frame), "settings": emulator.output().settings}
     if emulator.unfolded is not None:
         arrays["unfolded.parquet"] = frame_to_array(emulator.unfolded)

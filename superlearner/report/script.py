@@ -26,6 +26,7 @@ def training_script(emulator: Emulator) -> str:
     recipe = emulator.recipe.changed() | {"seed": emulator.recipe.seed}
     if with_evident_axis(emulator.table, emulator.recipe).axis != emulator.recipe.axis:
         recipe["axis"] = False
+    studies = {name: getattr(emulator, name) for name in STUDIES}
     listed = {name: list(value) if isinstance(value, tuple) else value for name, value in recipe.items()}
     arguments = [f"{name}={_code(value)}" for name, value in listed.items()]
     if emulator.test_frame is not None:
@@ -37,7 +38,7 @@ def training_script(emulator: Emulator) -> str:
         "emulator = train(",
         *(f"    {argument}," for argument in ["table", *arguments]),
         ")",
-        *(f"emulator.{name} = {value!r}" for name in STUDIES if (value := getattr(emulator, name))),
+        *(f"emulator.{name} = {value!r}" for name, value in studies.items() if value and name != "posterior"),
         "print(emulator.scores[['output', 'candidate', 'r2', 'rmse', 'weight']].to_string())",
         "emulator.save('retrained.emulator')",
     ]

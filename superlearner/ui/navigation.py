@@ -16,6 +16,7 @@ _PAGES = {
     "what-if": ("What if", "tune"),
     "sensitivity": ("Sensitivity", "bar_chart"),
     "risk": ("Risk", "percent"),
+    "calibrate": ("Calibrate", "center_focus_strong"),
     "search": ("Search", "target"),
     "share": ("Share", "share"),
 }

@@ -64,17 +64,21 @@ def _progress_text(job: Job) -> str:
     return f"{text}, about {f'{math.ceil(left)} s' if left < 90 else f'{left / 60:.0f} min'} left"
 
 
-def result_of(job: Job, doing: str) -> Any:
+def result_of(job: Job, doing: str, can_cancel: bool = False) -> Any:
     """None until a job of further fits has ended. The page then reruns."""
     if job.active:
-        _await(job, doing)
-    elif job.result is None:
+        _await(job, doing, can_cancel)
+    elif job.result is None and not (can_cancel and job.status == Status.CANCELLED):
         st.info(markdown_safe(job.message))
     return job.result
 
 
 @st.fragment(run_every=0.5)
-def _await(job: Job, doing: str) -> None:
+def _await(job: Job, doing: str, can_cancel: bool) -> None:
     if not job.active:
         st.rerun()
-    st.progress(min(job.progress or 0.0, 1.0), "Waiting for a training to end…" if QUEUE.ahead_of(job) else doing)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(min(job.progress or 0.0, 1.0), "Waiting for a training to end…" if QUEUE.ahead_of(job) else doing)
+        if can_cancel and st.button("Cancel", icon=":material/stop_circle:"):
+            QUEUE.cancel(job)
+            st.rerun()

@@ -13,6 +13,7 @@ import psutil
 
 from superlearner.emulator import Emulator, SecondTable, load, prepare, train_by
 from superlearner.errors import InputError
+from superlearner.explore.calibration.posterior import Posterior, calibrate
 from superlearner.storage import cache_folder
 from superlearner.tables import Runs, Summary, Table, append_runs, setting_ids
 from superlearner.wording import listed, quoted
@@ -36,6 +37,7 @@ class Project:
     job: Job | None = None  # its latest training
     id: str = field(default_factory=new_id)  # of its controls, which a new one draws afresh
     deleted: bool = False
+    calibration: Job | None = None  # its latest
 
     @classmethod
     def create(
@@ -193,8 +195,8 @@ class Project:
         self.save()
 
     def cancel(self) -> None:
-        if self.job is not None:
-            QUEUE.cancel(self.job)
+        for job in filter(None, [self.job, self.calibration]):
+            QUEUE.cancel(job)
 
     def _finish(self, table_id: str, emulator: Emulator | None) -> None:
         self.catch_up()
@@ -215,10 +217,32 @@ class Project:
 
         return remembered(emulator, (function.__name__, repr(arguments)), start)
 
+    def calibrate(self, question: str, **options: Any) -> None:
+        """The posterior is kept with the `question`, by which it is later known to be out of date."""
+
+        def keep(posterior: Posterior | None) -> None:
+            self.catch_up()
+            if posterior and self.emulator:
+                posterior.keep_in(self.emulator)
+                self.view.posterior["question"] = question
+                self.save()
+
+        if self.emulator and not (self.calibration and self.calibration.active):
+            self.calibration = self.in_background(partial(calibrate, self.emulator, **options), on_end=keep)
+
+    def in_background(self, call: Callable[..., Any], **options: Any) -> Job:
+        self._require_trainer()
+        QUEUE.submit(job := Job(call, **options))
+        return job
+
     def _job(self, function: Callable[..., Any], arguments: dict[str, Any], **options: Any) -> Job:
+        cache = cache_of(self._require_trainer().parent)
+        return Job(partial(function, **arguments, dask=SITE.dask, cache=cache), **options)
+
+    def _require_trainer(self) -> Path:
         if SITE.view_only or self.folder.path is None:
             raise InputError("This needs training, which is turned off in a view-only dashboard.")
-        return Job(partial(function, **arguments, dask=SITE.dask, cache=cache_of(self.folder.path.parent)), **options)
+        return self.folder.path
 
 
 def cache_of(workspace: Path) -> Path:

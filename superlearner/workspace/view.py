@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from superlearner.emulator import Emulator, Input, Space
+from superlearner.emulator import STUDIES, Emulator, Input, Space
 from superlearner.errors import InputError
 from superlearner.explore.risk.inputs import uncertain_space
 
-SAVED_WITH_EMULATOR = ("labels", "units", "ranges", "scenarios", "formulas", "uncertain", "limits")
+SAVED_WITH_EMULATOR = ("labels", "units", "ranges", "scenarios", *STUDIES)
 
 
 @dataclass
@@ -26,6 +26,9 @@ class View:
     formulas: dict[str, str] = field(default_factory=dict)
     uncertain: dict[str, Any] = field(default_factory=dict)
     limits: dict[str, Any] = field(default_factory=dict)
+    observations: dict[str, Any] = field(default_factory=dict)
+    priors: dict[str, Any] = field(default_factory=dict)
+    posterior: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, emulator: Emulator) -> "View":
@@ -59,11 +62,7 @@ class View:
         # In a scenario, an input that is new, or has lost that label, starts at its middle.
         middle = {each.name: each.value(each.from_unit(np.array([0.5]))[0]) for each in new.space}
         self.scenarios = {name: middle | _still_valid(setting, new.space) for name, setting in self.scenarios.items()}
-        uncertain, self.uncertain = self.uncertain, {}
-        for name, given in uncertain.items():
-            with suppress(InputError):
-                uncertain_space(new.space, {name: given})
-                self.uncertain[name] = given
+        self.uncertain, self.priors = (_still_drawable(each, new.space) for each in (self.uncertain, self.priors))
         meanings = _meanings(self.showing(new))
         self.limits = {name: ends for name, ends in self.limits.items() if meanings.get(name) == "output"}
         changed = [name for name, was in _meanings(old).items() if meanings.get(name) != was]
@@ -79,6 +78,15 @@ def _still_valid(setting: dict[str, Any], space: Space) -> dict[str, Any]:
     for name, value in setting.items():
         with suppress(InputError):
             valid[name] = space[name].value(space[name].code(value))
+    return valid
+
+
+def _still_drawable(distributions: dict[str, Any], space: Space) -> dict[str, Any]:
+    valid = {}
+    for name, given in distributions.items():
+        with suppress(InputError):
+            uncertain_space(space, {name: given})
+            valid[name] = given
     return valid
 
 

@@ -82,9 +82,11 @@ def test_every_chart_is_legible_and_shows_its_data(start, page, tmp_path, make, 
         audit(method)
     go(page, "Search")
     audit("Goal")
-    open_tab(page, "Match observations")
+    go(page, "Calibrate")
+    open_tab(page, "History matching")
     type_number(page, "Observed", f"{table[outputs[0]].median():.8g}")
     audit("Match")
+    go(page, "Search")
     open_tab(page, "What to run next")
     audit("Next runs", 2)
 

@@ -27,8 +27,8 @@ def test_controls_survive_a_reload_and_a_restart(start, page, medley, tmp_path):
     page.keyboard.press("Escape")
     go(page, "Sensitivity")
     choose(page, "Method", "Morris")
-    go(page, "Search")
-    open_tab(page, "Match observations")
+    go(page, "Calibrate")
+    open_tab(page, "History matching")
     type_number(page, "Observed", "6.5")
 
     def all_are_as_they_were_left(url):
@@ -41,7 +41,7 @@ def test_controls_survive_a_reload_and_a_restart(start, page, medley, tmp_path):
         expect(page.locator(".readouts")).to_contain_text("99% for")
         go(page, "Sensitivity")
         expect(page.locator(".live .note")).to_contain_text("typically by")
-        go(page, "Search")
+        go(page, "Calibrate")
         expect(page.get_by_role("spinbutton", name="Observed").first).to_have_value("6.5")
 
     all_are_as_they_were_left(server.url)

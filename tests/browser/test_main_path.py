@@ -142,7 +142,7 @@ def test_text_stays_text_on_pages_in_the_report_and_in_spreadsheets(server, page
     cells = pd.read_csv(download(page, page.get_by_role("button", name="CSV").first), header=None, dtype=str)
     assert not cells.iloc[0].str.startswith("=").any()
     train(page)
-    for title in ("Scores", "Effects", "What if", "Sensitivity", "Search", "Share"):
+    for title in ("Scores", "Effects", "What if", "Sensitivity", "Calibrate", "Search", "Share"):
         go(page, title)
         assert page.locator("img[src='x'], a[href*='a.b'], .katex").count() == 0
     expect(page.get_by_test_id("stCode").filter(has_text="SHA-256")).to_be_visible()

@@ -55,12 +55,14 @@ def test_from_a_goal_to_observations_to_new_runs(start, page, saved, tmp_path):
     go(page, "Search")
     expect(page.get_by_text("Best setting: releases = 13;")).to_be_visible()
 
-    open_tab(page, "Match observations")
+    go(page, "Calibrate")
+    open_tab(page, "History matching")
     type_number(page, "Observed", "1.55")
     type_number(page, "Uncertainty", "0.01")
     plausible = table_from(page, "plausible settings")
     assert sorted(zip(plausible.releases, plausible.season, strict=True)) == [(8, "wet"), (13, "dry")]
 
+    go(page, "Search")
     open_tab(page, "What to run next")
     charts(page, 2)
     batch = table_from(page, "Download the runs")
@@ -75,7 +77,7 @@ def test_from_a_goal_to_observations_to_new_runs(start, page, saved, tmp_path):
     expect(page.get_by_text("On 20 new runs")).to_be_visible()
     press(page, "Add the runs and retrain")
     expect(page.get_by_text("going from 80 to 160 runs")).to_be_visible()
-    open_tab(page, "Match observations")
+    go(page, "Calibrate")
     expect(page.get_by_role("spinbutton", name="Observed")).to_have_value("1.55")
 
 

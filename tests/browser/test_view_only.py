@@ -40,9 +40,11 @@ def test_no_page_chart_or_download_holds_the_inputs_of_a_run(start, page, saved)
     for title in ("Scores", "Effects", "What if", "Sensitivity", "Search"):
         go(page, title)
         assert not inputs_within(all_that_is_shown(page)), title
-    open_tab(page, "Match observations")
+    go(page, "Calibrate")
+    open_tab(page, "History matching")
     type_number(page, "Observed", "0.5")
     assert not inputs_within(all_that_is_shown(page))
+    go(page, "Search")
     open_tab(page, "What to run next")
     assert not inputs_within(all_that_is_shown(page))
     go(page, "Effects")

@@ -1,7 +1,10 @@
 import pytest
 
 from superlearner import history_match
-from superlearner.charts.search import front_figure, goal_reading, match_reading, pairs_figure, settings_table
+from superlearner.charts.calibration import match_reading
+from superlearner.charts.pairs import pairs_figure
+from superlearner.charts.search import front_figure, goal_reading, settings_table
+from superlearner.emulator import Space
 from superlearner.explore.search.goal import Aim, Goal
 from superlearner.explore.search.optimum import reach
 
@@ -29,7 +32,7 @@ def test_the_front_and_its_table_show_every_setting(garden):
 
 def test_the_pairs_plot_keeps_names_literal_and_the_reading_names_what_narrowed(garden):
     match = history_match(garden, {"mass": (4.7e50, 2e48)})
-    figure = pairs_figure(match, ["<b>$x$", "soil", "doses"])
+    figure = pairs_figure(Space(tuple(match.space[name] for name in ["<b>$x$", "soil", "doses"])), match.plausible)
     assert [trace.type for trace in figure.data].count("scatter") == 3
     assert figure.layout.xaxis4.title.text == "&lt;b&gt;&#36;x&#36;"
     assert "soil" in match_reading(match)

@@ -6,7 +6,7 @@ from scipy.linalg import lapack
 from superlearner.candidates.choice import Choice
 from superlearner.candidates.gp.process import Process
 
-CHOICE = Choice("gp_light", {"effort": 0.6})
+CHOICE = Choice("gp_light")
 
 
 class SharedProcess:

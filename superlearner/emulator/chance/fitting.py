@@ -22,6 +22,7 @@ from superlearner.predictors.mixture import SCORES
 
 FEWEST_ROWS, FEWEST_GROUPS, MOST_ROWS, MOST_FEATURES = 60, 12, 5000, 16
 FOLDS = 3
+SCARCE = 7  # over the number of independent runs, it is added to the stretch of the tails
 SLIGHT_WEIGHT = 0.08
 TOLERATED = 1.1  # times a rival's loss. The loss is a noisy judge, and hardly feels runs put between two states
 SCORED = np.searchsorted(SCORES, ndtri(np.arange(0.03, 1, 0.06)))
@@ -47,13 +48,18 @@ def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed:
     cases = Cases(features, kind.centres(trained.held_out[rows]), kind.scaled(y), censored, fold)
     observed, anywhere = kind.scaled(trained.observed[rows]), rng.random(len(rows))
 
+    # Rows of one group that differ in their settings, as a run's steps do, mostly share their luck.
+    is_clustered = len(np.unique(trained.groups)) < len(np.unique(trained.setting_ids))
+    independent = len(np.unique(trained.groups)) if is_clustered else len(rows)
+
     def part_for(own: np.ndarray, offered: Sequence[Density]) -> tuple[Part, np.ndarray]:
         if not np.ptp(observed[own]):
             value = float(observed[own][0])
             return Part((value, value), int(own.sum()), (), 1.0, {}), np.full((len(rows), len(SCORES)), value)
         # Roots and logarithms suit only an output that comes near to zero, beside its size.
         is_positive = not kind.log and 0 <= observed[own].min() < 0.3 * observed[own].mean()
-        return _fit_part(cases, own, [each for each in offered if is_positive or each.scale == "plain"], anywhere)
+        suited = [each for each in offered if is_positive or each.scale == "plain"]
+        return _fit_part(cases, own, suited, anywhere, SCARCE / independent)
 
     everything = np.ones(len(rows), dtype=bool)
     if state and all(len(np.unique(fold[states == each])) > 1 for each in (0, 1)):
@@ -71,7 +77,9 @@ def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed:
     return replace(trained, distribution=Distribution(columns, (part,), rows, shares, shares))
 
 
-def _fit_part(cases: Cases, own: np.ndarray, offered: list[Density], anywhere: np.ndarray) -> tuple[Part, np.ndarray]:
+def _fit_part(
+    cases: Cases, own: np.ndarray, offered: list[Density], anywhere: np.ndarray, scarcity: float
+) -> tuple[Part, np.ndarray]:
     """It learns from its `own` cases. Also gives the held-out quantiles of them all."""
     taught = cases.subset(own)
     part = Part((float(taught.y.min()), float(taught.y.max())), len(taught.y), (), 1.0, {})
@@ -83,10 +91,11 @@ def _fit_part(cases: Cases, own: np.ndarray, offered: list[Density], anywhere: n
     losses = {density.label: _quantile_loss(each, taught.y) for density, each in zip(offered, scored, strict=True)}
     losses["Blend"] = _quantile_loss(np.tensordot(weights, scored, 1), taught.y)
 
-    # One fold's fit errs more than the median of them all, so the tails are moved only half as far as it calls for.
+    # One fold's fit errs more than the median of them all, so the tails are moved only half as far as it calls for;
+    # but further where the runs are few, since the weights were then chosen by much the same luck.
     blend = np.tensordot(weights, held_out, 1)
     called_for = np.quantile(np.abs(ndtri(_shares(blend, cases, anywhere)[own])), 0.9) / ndtri(0.95)
-    stretch = float(np.clip((1 + called_for) / 2, 0.95, 1.3))
+    stretch = float(np.clip((1 + called_for) / 2 + scarcity, 0.95, 1.5))
     kept = tuple(replace(each, weight=float(weight)) for each, weight in zip(members, weights, strict=True) if weight)
     return replace(part, members=kept, stretch=stretch, losses=losses), stretched(blend, stretch)
 

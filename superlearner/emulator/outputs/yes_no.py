@@ -10,7 +10,6 @@ from superlearner.emulator.outputs.base import Kind
 from superlearner.emulator.space import Input
 from superlearner.ensemble.fits import Limits
 from superlearner.ensemble.scores import auc
-from superlearner.errors import InputError
 from superlearner.wording import counted
 
 
@@ -44,8 +43,6 @@ class YesNo(Kind):
         return "mean"
 
     def chance_sd(self, value: float, predicted: np.ndarray, of: str) -> np.ndarray | float:
-        if not 0 <= value <= 1:
-            raise InputError(f"'{self.name}' is yes or no, and {value:g} was observed. Give a share from 0 to 1.")
         return np.sqrt(predicted * (1 - predicted)) if of == "run" and value in (0, 1) else 0.0
 
     def title(self, label: str) -> str:

@@ -1,20 +1,23 @@
 """The observations that share their known inputs, with a likelihood for each scale at which the runs were fitted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from superlearner.emulator import Emulator, TrainedOutput, YesNo, emphasis_of, place
 from superlearner.errors import InputError
-from superlearner.explore.calibration.likelihood import Likelihood, Misfit
+from superlearner.explore.calibration.likelihood import Likelihood, Misfit, units_of
 from superlearner.explore.calibration.observed import Measured
 from superlearner.predictors import nearest
 from superlearner.wording import listed
 
-MOST_RUNS, FEWEST_RUNS = 20_000, 4
+MOST_RUNS, FEWEST_RUNS, BEST_RUNS = 20_000, 4, 12
 FITTED_RUNS = (500, 300, 140)  # at each scale: first from all over, and then those nearest to the settings that fit
 POOL, CROWDED = 4, 0.3  # times as many runs as are wanted; and a share of the usual gap
+NEGLIGIBLE = 0.1  # a variance, beside that of the measurement
 ERROR_SCORES, ERROR_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
@@ -26,6 +29,15 @@ class Predicted:
     means: np.ndarray
     own: np.ndarray  # the variances of the stand-in's error and of chance, in units of that scale's misses
     chance: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """The sizes of an experiment's errors, in each of some draws."""
+
+    scores: np.ndarray  # normal, for that of the stand-in and of chance
+    factors: np.ndarray  # on that of each measurement
+    own: float = 1.0  # the share of the stand-in's own error that counts
 
 
 @dataclass(eq=False)
@@ -52,37 +64,48 @@ class Experiment:
             raise InputError(f"Too few runs have all of {listed(each.name for each in outputs)}. Leave one out.")
         if self.with_chance and (state := next((each.trained.state for each in self.measured), None)):
             states = pd.Series(state.observed, state.rows)[self.rows].to_numpy()
-            runs = zip(self.measured, self.true_values(self.rows), strict=True)
-            misfits = sum(np.mean((each.scaled(own) - each.scaled(each.values)) ** 2, axis=1) for each, own in runs)
-            likeliest = states[np.argsort(misfits)[:3]].mean().round()
+            likeliest = states[self._best_fitting(3)].mean().round()
             if np.count_nonzero(states == likeliest) >= FEWEST_RUNS:
                 self.state, self.rows = (state, likeliest), self.rows[states == likeliest]
 
     def true_values(self, rows: np.ndarray) -> list[np.ndarray]:
         return [each.read_off(results_in(each.trained, rows)) for each in self.measured]
 
-    def places(self, rows: np.ndarray) -> np.ndarray:
-        trained = self.measured[0].trained
-        coded = trained.settings[trained.setting_ids[trained.rows.searchsorted(rows)]]
-        return place(trained.space, self.emulator.without_gaps(coded))
+    def settings(self, rows: np.ndarray) -> np.ndarray:
+        trained = (self.measured or self.outcomes)[0].trained
+        return self.emulator.without_gaps(trained.settings[trained.setting_ids[trained.rows.searchsorted(rows)]])
+
+    @cached_property
+    def best_settings(self) -> np.ndarray:
+        """Those of the runs that came nearest to what was observed."""
+        return self.settings(self.rows[self._best_fitting(BEST_RUNS)] if self.measured else self.rows[:0])
+
+    def _best_fitting(self, count: int) -> np.ndarray:
+        misfits = np.zeros(len(self.rows))
+        for each, runs in zip(self.measured, self.true_values(self.rows), strict=True):
+            scaled = each.scaled(runs)
+            misfits += np.mean((scaled - each.scaled(each.values)) ** 2, axis=1) / units_of([scaled])[0] ** 2
+        return np.argsort(misfits, kind="stable")[:count]
 
     def sharpen(self, count: int, fitting: np.ndarray | None, seed: int) -> None:
-        """Add a scale, of so many runs: from all over, or those nearest to some coded settings."""
+        """Add a scale, of so many runs: from all over, or those near some coded settings and near the best runs."""
         if not self.measured:
             return
         space = self.emulator.space
+        places = place(space, self.settings(self.rows))
         if fitting is None:
-            rows = self.rows[_spread_out(self.places(self.rows[: POOL * count]), count)]
+            chosen = _spread_out(places[: POOL * count], count)
         else:
             emphasis = emphasis_of(np.sum([each.trained.importance for each in self.measured], axis=0), 0.5)
-            places, wanted = self.places(self.rows), place(space, self.with_known(fitting))
-            stretch = np.repeat(emphasis, space.widths()) / (places.std(axis=0) + 1e-9) ** 0.5
-            distances = nearest(places * stretch, wanted * stretch, max(1, len(wanted) // 50))[0].mean(axis=1)
-            rows = self.rows[np.argsort(distances, kind="stable")[:count]]
-        self.fitted.append(rows)
-        self.likelihoods.append(
-            Likelihood(self.measured, self.places(rows), self.true_values(rows), self.allowance, seed)
-        )
+            stretch, ranks = np.repeat(emphasis, space.widths()) / (places.std(axis=0) + 1e-9) ** 0.5, []
+            for wanted in (place(space, self.with_known(each)) for each in (fitting, self.best_settings)):
+                distances = nearest(places * stretch, wanted * stretch, max(3, len(wanted) // 50))[0].mean(axis=1)
+                ranks.append(np.argsort(np.argsort(distances, kind="stable")))
+            chosen = np.argsort(np.minimum(*ranks), kind="stable")[:count]
+        self.fitted.append(rows := self.rows[chosen])
+        self.likelihoods.append(Likelihood(self.measured, places[chosen], self.true_values(rows), self.allowance, seed))
+        for wider in self.likelihoods[:-1]:
+            wider.compare_in(self.likelihoods[-1].directions)
 
     def with_known(self, coded: np.ndarray) -> np.ndarray:
         coded = coded.copy()
@@ -96,27 +119,25 @@ class Experiment:
         errors = (own + chance[:, None]) * [[each.usual_miss] for each in self.likelihoods]
         # Far from its own runs, a close scale would predict their mean, which is just what fits.
         for scale, each in enumerate(self.likelihoods[1:], 1):
-            errors[scale, own[scale] + chance[scale] > each.stand_in.reach] = np.inf
+            is_far = (own[scale] + chance[scale] > each.stand_in.reach) & (errors[scale] > NEGLIGIBLE)
+            errors[scale, is_far] = np.inf
         scales, rows = errors.argmin(axis=0), np.arange(len(coded))
         return Predicted(scales, means[scales, rows], own[scales, rows], chance[scales] * self.with_chance)
 
-    def misfits(
-        self, coded: np.ndarray, scores: np.ndarray, factors: np.ndarray
-    ) -> list[tuple[np.ndarray, Likelihood, Misfit]]:
-        """For each scale, a mask of the settings that go by it. `scores` are normal, for the size of the error."""
-        predicted, found = self.predict(coded), []
-        for scale, each in enumerate(self.likelihoods):
-            rows = predicted.scales == scale
-            variances = (predicted.own + predicted.chance)[rows] * np.exp(
-                2 * (each.log_size + each.doubt * scores[rows])
-            )
-            found.append((rows, each, each.misfit(predicted.means[rows], variances, factors[rows])))
-        return found
+    def misfits(self, coded: np.ndarray, errors: Errors) -> Iterator[tuple[np.ndarray, Likelihood, Misfit]]:
+        """For each scale that some of the settings go by, a mask of those."""
+        if not self.measured:
+            return
+        predicted = self.predict(coded)
+        for scale in np.unique(predicted.scales):
+            rows, each = predicted.scales == scale, self.likelihoods[scale]
+            variances = (errors.own * predicted.own + predicted.chance)[rows] * each.sizes(errors.scores[rows]) ** 2
+            yield rows, each, each.misfit(predicted.means[rows], variances, errors.factors[rows])
 
-    def log_likelihood(self, coded: np.ndarray, scores: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    def log_likelihood(self, coded: np.ndarray, errors: Errors) -> np.ndarray:
         total, settings = np.zeros(len(coded)), self.with_known(coded)
-        for rows, likelihood, misfit in self.misfits(coded, scores, factors) if self.measured else []:
-            total[rows] = likelihood.log_density(misfit)
+        for rows, likelihood, misfit in self.misfits(coded, errors):
+            total[rows] = self.likelihoods[-1].power * likelihood.log_density(misfit)
         if self.state:
             total += np.log(np.abs(self.state[0].predict(settings) + self.state[1] - 1).clip(0.01))
         for each in self.outcomes:
@@ -148,7 +169,8 @@ def experiments_of(
 def _spread_out(places: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` rows, without those that crowd together, as the runs of later rounds do. Replicates stay."""
     distinct, settings = np.unique(places, axis=0, return_inverse=True)
-    order, gaps, distances = [], [], np.full(len(distinct), np.inf)
+    order: list[int] = []
+    gaps, distances = [], np.full(len(distinct), np.inf)
     while len(order) < min(count, len(distinct)):
         order.append(int(distances.argmax()))
         gaps.append(distances.max())

@@ -10,10 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag
 
+from superlearner.explore.calibration.directions import Directions
 from superlearner.explore.calibration.observed import Measured
 from superlearner.explore.calibration.stand_in import StandIn
 
-MOST_DIRECTIONS, RUNS_FOR_EACH = 24, 5
+ALIKE = 100  # runs
+CAUTION = 0.45  # was set on the outbreak example's simulator
 LEAST_DOUBT = 0.25  # about the log of the error's size
 ALLOWANCE_LENGTH, ALLOWANCE_FLOOR = 0.3, 0.1  # of the observed stretch of the axis; of the largest observed value
 
@@ -42,64 +44,66 @@ class Likelihood:
         self, measured: list[Measured], places: np.ndarray, runs: list[np.ndarray], allowance: float, seed: int
     ) -> None:
         """`runs` hold each observation's true values in the runs at the `places`."""
-        self.measured, counts = measured, [len(each.values) for each in measured]
-        self.owners = np.repeat(range(len(measured)), counts)
+        self.measured = measured
+        self.owners = np.repeat(range(len(measured)), [len(each.values) for each in measured])
         self.errors = np.concatenate([np.sqrt(each.variance(each.values)) * each.slopes for each in measured])
         self.observed = np.concatenate([each.scaled(each.values) for each in measured])
-        scaled = [each.scaled(own) for each, own in zip(measured, runs, strict=True)]
-        is_random = any(each.trained.chance_share for each in measured)
-        self.stand_in = StandIn(places, np.hstack(scaled), units_of(scaled), is_random, seed)
-
-        most = max(2, min(MOST_DIRECTIONS, len(places) // RUNS_FOR_EACH) // len(measured))
-        bases = [_directions(own / self.errors[self.owners == k], most) for k, own in enumerate(scaled)]
-        self.basis, self.directions = block_diag(*bases), np.repeat(range(len(measured)), list(map(len, bases)))
-        self.left_counts = np.array(counts) - list(map(len, bases))
-        misses = self.stand_in.misses / self.errors
-        self.covariance, self.weights, sizes = _covariance(misses @ self.basis.T)
-        self.log_size, self.doubt = float(np.log(sizes).mean()), max(LEAST_DOUBT, float(np.log(sizes).std()))
-        self.usual_miss = float(np.median(np.mean(misses**2, axis=1)))
-        self.largest_size = float(sizes.max())
-        self._variances = self.weights @ misses**2
-        self._left_variances = np.median(self._left(misses), axis=0) / self.left_counts.clip(1)
         self.wrongness = allowance * block_diag(*map(_wrongness, measured)) / self.errors
+        scaled = [each.scaled(own) for each, own in zip(measured, runs, strict=True)]
+        results, units = np.hstack(scaled), units_of(scaled)
+        self.stand_in = StandIn(places, results, units, any(each.trained.chance_share for each in measured), seed)
+        self._misses = self.stand_in.misses / self.errors
+        self.usual_miss = float(np.median(np.mean(self._misses**2, axis=1)))
+        # A curve that peaks late is missed in other ways than one that peaks early.
+        gaps = (results - self.stand_in.misses - self.observed) / units
+        self._alike = np.argsort(np.sum(gaps**2, axis=1), kind="stable")[:ALIKE]
+        self.compare_in(
+            Directions.of(results / self.errors, self._misses, self.owners[:, None] == range(len(measured)))
+        )
+
+    def compare_in(self, directions: Directions) -> None:
+        self.directions, self.weights = directions, np.zeros(len(self._misses))
+        self.covariance, self.weights[self._alike], sizes = _covariance(self._misses[self._alike] @ directions.basis.T)
+        self.log_size, self.doubt = float(np.log(sizes).mean()), max(LEAST_DOUBT, float(np.log(sizes).std()))
+        self.largest_size, self._variances = float(sizes.max()), self.weights @ self._misses**2
+
+    @property
+    def power(self) -> float:
+        """Of the likelihood. It is less than one as far as that rests on misses, whose law is only roughly known."""
+        variances = self.covariance.diagonal()
+        return float(1 - CAUTION * np.mean(variances / (1 + variances)) * (1 - 1 / len(variances)))
+
+    def sizes(self, scores: np.ndarray) -> np.ndarray:
+        """Of the error, beside that of `covariance`, at some normal scores."""
+        return np.exp(self.log_size + self.doubt * scores)
 
     def misfit(self, means: np.ndarray, variances: np.ndarray, factors: np.ndarray) -> Misfit:
         """`variances` multiply the misses' covariance, and `factors` each observation's measurement error."""
         plain, squares = (self.observed - means) / self.errors, factors**2
-        parts = np.hsplit(means, np.flatnonzero(np.diff(self.owners)) + 1)
-        deviances = np.hstack(
-            [each.deviance(each.unscaled(own)) for each, own in zip(self.measured, parts, strict=True)]
-        )
+        pairs = zip(self.measured, np.hsplit(means, np.flatnonzero(np.diff(self.owners)) + 1), strict=True)
+        deviances = np.hstack([each.deviance(each.unscaled(own)) for each, own in pairs])
         # The deviance is right for the measurement's share of the error, and the plain misfit for the rest.
         own, other = squares[:, self.owners], variances[:, None] * self._variances + (self.wrongness**2).sum(axis=0)
         misfits = plain * np.sqrt(deviances * (own + other) / (own * plain**2 + other * deviances + 1e-300))
-        allowed = self.wrongness @ self.basis.T
+        directions, diagonal = self.directions, np.arange(len(self.covariance))
+        allowed = self.wrongness @ directions.basis.T
         covariance = variances[:, None, None] * self.covariance + allowed.T @ allowed
-        diagonal = np.arange(len(self.basis))
         covariance[:, diagonal, diagonal] *= 1 + 1e-10
-        covariance[:, diagonal, diagonal] += squares[:, self.directions]
-        return Misfit(misfits @ self.basis.T, covariance, self._left(misfits), squares + self._left_variances)
+        covariance[:, diagonal, diagonal] += squares[:, directions.owners]
+        left_variance = squares + directions.left_variances + directions.left(self.wrongness).sum(axis=0)
+        return Misfit(misfits @ directions.basis.T, covariance, directions.left(misfits), left_variance)
 
     def log_density(self, misfit: Misfit) -> np.ndarray:
-        """The directions in which no runs differ tell only of the size of a measurement's error."""
+        """What is left counts only where it is the measurement's error, or tells of that error's size."""
         distances, log_determinants = misfit.distances()
-        left = misfit.left / misfit.left_variance + self.left_counts * np.log(misfit.left_variance)
-        return -0.5 * (distances + log_determinants + left @ [each.is_estimated for each in self.measured])
-
-    def _left(self, misfits: np.ndarray) -> np.ndarray:
-        rest = misfits - (misfits @ self.basis.T) @ self.basis
-        return rest**2 @ (self.owners[:, None] == np.arange(len(self.measured)))
+        left = misfit.left / misfit.left_variance + self.directions.left_counts * np.log(misfit.left_variance)
+        counted = self.directions.is_left_to_measurement | [each.is_estimated for each in self.measured]
+        return -0.5 * (distances + log_determinants + left @ counted)
 
 
 def units_of(blocks: list[np.ndarray]) -> np.ndarray:
     """For each column, how far the runs spread in its whole block."""
     return np.concatenate([np.full(each.shape[1], np.sqrt(each.var(axis=0).mean()) or 1) for each in blocks])
-
-
-def _directions(runs: np.ndarray, most: int) -> np.ndarray:
-    if runs.shape[1] <= most:
-        return np.eye(runs.shape[1])
-    return np.linalg.svd(runs - runs.mean(axis=0), full_matrices=False)[2][:most]
 
 
 def _covariance(misses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,26 +1,29 @@
-"""All the experiments of a calibration as one likelihood of normal scores, and the populations that are drawn from it."""
+"""All the experiments of a calibration, as one likelihood of normal scores."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr
 
 from superlearner.candidates import one_thread
 from superlearner.emulator import Emulator, Space
-from superlearner.explore.calibration.experiment import FITTED_RUNS, Experiment
-from superlearner.explore.calibration.particles import Population, sample
-from superlearner.explore.progress import OnProgress
-from superlearner.explore.risk.inputs import drawn_settings
+from superlearner.explore.calibration.experiment import FITTED_RUNS, Errors, Experiment
+from superlearner.explore.calibration.particles import Population, Start, sample
+from superlearner.explore.progress import OnProgress, quietly
+from superlearner.explore.risk.inputs import drawn_settings, from_rows
 
 SCOUTS = 500  # the population that finds where to sharpen
 FACTOR_DOUBT = 1.3  # about the log of a measurement's error that is estimated
+ROOMY = 6  # times the variance of the best runs, which may lie well within the posterior
+FURTHEST = 7  # standard deviations of a prior
 SMALLER = 0.8  # a further scale needs at most this share of the runs
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A row of scores has one for each unknown input. Each experiment then has one for the size of its stand-in's error,
-    and one for each measurement's error that is estimated."""
+    """A row of scores has one for each unknown input. Each experiment then has one for the size of its stand-in's
+    error, and one for each measurement's error that is estimated."""
 
     emulator: Emulator
     priors: Space
@@ -38,37 +41,49 @@ class Model:
         coded = drawn_settings(self.priors, unit)
         return np.where(np.isin(range(len(self.priors)), self.unknown), coded, self.experiments[0].with_known(coded))
 
-    def errors(self, scores: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each experiment: the scores for its stand-in's error, and the factors on its measurements' errors."""
+    def errors(self, scores: np.ndarray) -> list[Errors]:
         found, columns = [], iter(scores[:, len(self.unknown) :].T)
         for experiment in self.experiments:
-            own, factors = next(columns), np.ones((len(scores), len(experiment.measured)))
+            found.append(errors := Errors(next(columns), np.ones((len(scores), len(experiment.measured)))))
             for position in np.flatnonzero([each.is_estimated for each in experiment.measured]):
-                factors[:, position] = np.exp(FACTOR_DOUBT * next(columns))
-            found.append((own, factors))
+                errors.factors[:, position] = np.exp(FACTOR_DOUBT * next(columns))
         return found
 
     def log_likelihood(self, scores: np.ndarray) -> np.ndarray:
-        scores = scores.clip(-7, 7)
-        coded, errors = self.coded(scores), self.errors(scores)
-        return np.sum([each.log_likelihood(coded, *own) for each, own in zip(self.experiments, errors, strict=True)], 0)
+        scores = scores.clip(-FURTHEST, FURTHEST)
+        coded, pairs = self.coded(scores), zip(self.experiments, self.errors(scores), strict=True)
+        return np.sum([each.log_likelihood(coded, errors) for each, errors in pairs], axis=0)
 
-    def populations(
-        self, count: int, size: int, seed: int, progress: OnProgress
-    ) -> tuple[list[Population], list[Population]]:
-        """So many independent ones; and the scouts before them, each of which led to a sharper stand-in."""
-        rng, runs = np.random.default_rng(seed), min(len(each.rows) for each in self.experiments)
-        width = len(self.unknown) + sum(1 + sum(own.is_estimated for own in each.measured) for each in self.experiments)
-        closer = [each for each in FITTED_RUNS[1:] if each <= SMALLER * runs]
-        sizes, found, fitting = [SCOUTS] * len(closer) + [size] * count, [], None
+    def sharpened(self, rng: np.random.Generator, progress: OnProgress) -> list[Population]:
+        """Fits the stand-ins, each nearer than the last to the settings that fit. Gives the scouts that found those."""
+        runs = min(len(each.rows) for each in self.experiments)
+        counts = [FITTED_RUNS[0], *(each for each in FITTED_RUNS[1:] if each <= SMALLER * runs)]
+        scouts: list[Population] = []
+        for done, count in enumerate(counts):
+            scouts += [self.sample(SCOUTS, rng)] if done else []
+            for experiment in self.experiments:
+                experiment.sharpen(count, self.coded(scouts[-1].scores) if done else None, int(rng.integers(2**31)))
+            progress((done + 1) / len(counts))
+        return scouts
+
+    def sample(self, count: int, rng: np.random.Generator, progress: OnProgress = quietly) -> Population:
         with one_thread():
-            for stage, population in enumerate(sizes):
-                for experiment in self.experiments if stage <= len(closer) else []:
-                    experiment.sharpen([FITTED_RUNS[0], *closer][stage], fitting, seed + stage)
+            return sample(self.log_likelihood, self._start, count, rng, progress)
 
-                def report(share: float, stage: int = stage) -> None:
-                    progress((stage + share) / len(sizes))
+    @cached_property
+    def _start(self) -> Start:
+        """With its cloud around the runs that fit best."""
+        errors = sum(1 + sum(own.is_estimated for own in each.measured) for each in self.experiments)
+        centre, covariance = np.zeros(len(self.unknown) + errors), np.eye(len(self.unknown) + errors)
+        best, grid = np.vstack([each.best_settings for each in self.experiments]), np.linspace(-4, 4, 801)
+        smooth = [k for k, column in enumerate(self.unknown) if self._is_smooth(column)]
+        if smooth and len(best) > 1:
+            codes = self.coded(np.tile(grid[:, None], len(self.unknown)))
+            scores = np.array([np.interp(best[:, self.unknown[k]], codes[:, self.unknown[k]], grid) for k in smooth])
+            spread = ROOMY * np.atleast_2d(np.cov(scores))
+            centre[smooth] = scores.mean(axis=1)
+            covariance[np.ix_(smooth, smooth)] = spread + np.diag(0.2 * spread.diagonal() + 1e-4)
+        return Start(centre, np.linalg.cholesky(covariance))
 
-                found.append(sample(self.log_likelihood, population, width, rng, report))
-                fitting = self.coded(found[-1].scores)
-        return found[len(closer) :], found[: len(closer)]
+    def _is_smooth(self, column: int) -> bool:
+        return self.priors.inputs[column].kind == "number" and column not in from_rows(self.priors)

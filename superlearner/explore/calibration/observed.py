@@ -41,11 +41,6 @@ class Observed:
     trials: Any = field(default=None, kw_only=True)
     known: Mapping[str, Any] | None = field(default=None, kw_only=True)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain values, from which it can be made again."""
-        given = {name: each for name, each in vars(self).items() if each is not None and each is not False}
-        return {name: dict(each) if name == "known" else _plain(each) for name, each in given.items()}
-
 
 # By output: an Observed, a list of them for several experiments, or a value and its standard deviation.
 Observations: TypeAlias = Mapping[str, Observed | Sequence[Observed] | tuple[float, float]]
@@ -92,16 +87,16 @@ class Measured:
 
     def of_a_run(self, truth: np.ndarray, rng: np.random.Generator) -> "Measured":
         """The same measurements, made of other true values."""
-        if self.law in ("sd", "relative"):
-            errors = self.size * rng.normal(size=len(truth))
-            values = (
-                truth + errors if self.law == "sd" else np.maximum(truth, 1e-3 * self.values.min()) * np.exp(errors)
-            )
+        values: np.ndarray
+        if self.law == "sd":
+            values = rng.normal(truth, self.size)
+        elif self.law == "relative":
+            values = np.maximum(truth, 1e-3 * self.values.min()) * rng.lognormal(0, self.size)
         elif self.law == "counts":
-            values = rng.poisson(truth.clip(0))
+            values = 1.0 * rng.poisson(truth.clip(0))
         else:
             values = rng.binomial(self.size.astype(int), truth.clip(0, 1)) / self.size
-        return replace(self, values=values.astype(float))
+        return replace(self, values=values)
 
     @cached_property
     def floor(self) -> float | None:
@@ -189,10 +184,13 @@ def _places(trained: TrainedOutput, given: Observed, kept: np.ndarray) -> np.nda
 
 def _law(trained: TrainedOutput, given: Observed) -> tuple[Law, Any]:
     ways: dict[Law, Any] = {"sd": given.sd, "relative": given.relative, "counts": 1 if given.counts else None}
-    chosen = {law: size for law, size in (ways | {"trials": given.trials}).items() if size is not None}
+    ways["trials"] = given.trials
+    chosen = {law: size for law, size in ways.items() if size is not None}
     if len(chosen) > 1:
         raise InputError(f"{quoted(trained.name)} is measured by {listed(chosen)}. Choose one of them.")
-    return next(iter(chosen.items()), ("trials", 1) if isinstance(trained.kind, YesNo) else ("sd", ESTIMATE))
+    if chosen:
+        return chosen.popitem()
+    return ("trials", 1) if isinstance(trained.kind, YesNo) else ("sd", ESTIMATE)
 
 
 def _require_possible(trained: TrainedOutput, law: Law, values: np.ndarray, sizes: np.ndarray) -> None:
@@ -222,9 +220,3 @@ def _scatter(name: str, values: np.ndarray, at: np.ndarray | None) -> float:
             "values or more."
         )
     return float(values.std() if at is None else np.abs(np.diff(values[np.argsort(at)], 2)).mean() / 2)
-
-
-def _plain(given: Any) -> Any:
-    if np.ndim(given):
-        return [None if pd.isna(each) else _plain(each) for each in pd.Series(np.ravel(given))]
-    return given.item() if isinstance(given, np.generic) else str(given) if hasattr(given, "isoformat") else given

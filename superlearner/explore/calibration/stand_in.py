@@ -8,7 +8,7 @@ import numpy as np
 
 from superlearner.candidates import one_thread
 
-ALONE = 3  # leading components, each of which gets a kernel of its own
+ALONE = 2  # leading components, each of which gets a kernel of its own
 AMONG_RUNS = 0.9
 
 

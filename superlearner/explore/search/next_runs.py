@@ -9,13 +9,19 @@ import pandas as pd
 from superlearner.checks import require_finite, require_whole
 from superlearner.emulator import Covers, Emulator, Ranges, Space, TrainedOutput, emphasis_of, is_risky_choice, place
 from superlearner.errors import InputError
+from superlearner.explore.calibration.matching import history_match
+from superlearner.explore.calibration.observed import Observations
+from superlearner.explore.calibration.posterior import Posterior
 from superlearner.explore.progress import OnProgress, quietly
 from superlearner.explore.risk.inputs import Uncertain
 from superlearner.explore.risk.limits import Requirements
 from superlearner.explore.sampling import even_units, pick
 from superlearner.explore.search.goal import Aim, Goal
-from superlearner.explore.search.matching import Observations, history_match
-from superlearner.explore.search.pools import where_a_chance_is_decided, where_an_optimum_may_lie
+from superlearner.explore.search.pools import (
+    where_a_chance_is_decided,
+    where_a_posterior_may_lie,
+    where_an_optimum_may_lie,
+)
 from superlearner.predictors import nearest
 
 MAX_RUNS = 1000
@@ -33,6 +39,7 @@ def propose_runs(
     threshold: float | None = None,
     observed: Observations | None = None,
     of: Covers = "run",
+    posterior: Posterior | None = None,
     minimise: str | None = None,
     maximise: str | None = None,
     require: Requirements | None = None,
@@ -47,13 +54,14 @@ def propose_runs(
     """Runs to make next, most useful first, in the table's own columns with the results left blank.
 
     They are aimed at the whole space, for `output` or by default for all outputs; at the contour where `output` equals
-    `threshold`; at the region that is plausible given `observed` and `of`, as in `history_match`; at bettering the
-    optimum of `minimise` or `maximise`, with `require`, `tolerances`, `uncertain` and `reliability` as in `optimise`;
-    or at firming up the chance of `limits` given `uncertain`, as in `chance`.
+    `threshold`; at the region that is plausible given `observed` and `of`, as in `history_match`; at sharpening a
+    `posterior` from `calibrate`; at bettering the optimum of `minimise` or `maximise`, with `require`, `tolerances`,
+    `uncertain` and `reliability` as in `optimise`; or at firming up the chance of `limits` given `uncertain`, as in
+    `chance`.
     """
     require_whole("count", count, 1, MAX_RUNS)
     aims = {"threshold": threshold, "observed": observed, "minimise": minimise, "maximise": maximise, "limits": limits}
-    aimed = [name for name, given in aims.items() if given is not None]
+    aimed = [name for name, given in (aims | {"posterior": posterior}).items() if given is not None]
     if len(aimed) > 1:
         raise InputError(f"Runs can be aimed by `{aimed[0]}` or by `{aimed[1]}`, not both. Leave one out.")
     space = emulator.space.restrict(ranges)
@@ -66,6 +74,8 @@ def propose_runs(
             raise InputError("No setting is plausible, so there is no region to aim at. Check the observations.")
         plausible = space.encode(match.plausible.iloc[:, :-1])
         pool, outputs = plausible[pick(np.ones(len(plausible), dtype=bool), POOL, seed)], list(observed)
+    elif posterior is not None:
+        pool, outputs = where_a_posterior_may_lie(emulator, posterior, ranges, count, seed)
     elif limits is not None:
         pool, outputs = where_a_chance_is_decided(emulator, limits, uncertain, ranges, count, seed)
     elif minimise or maximise:

@@ -1,9 +1,12 @@
 """Settings at which a new run could change a decision. Each pool comes with the learned outputs that it is about."""
 
+import math
+
 import numpy as np
 
 from superlearner.emulator import Emulator, Ranges, sources_of
 from superlearner.errors import InputError
+from superlearner.explore.calibration.posterior import Posterior
 from superlearner.explore.risk.inputs import Uncertain
 from superlearner.explore.risk.limits import Requirements, closed_ends, room
 from superlearner.explore.risk.outlook import Outlook, judged, outlook_for
@@ -14,6 +17,7 @@ from superlearner.explore.search.variation import Variation
 
 POOL, EACH_RUN = 4096, 15
 LEAST_ERROR = 0.02  # of an output's spread, or an exact emulator would send the runs to where nothing is likely
+WIDER, SPARE = 0.4, 1.3  # the share of the runs that go beyond the posterior; and settings for each run
 NEARBY = (0.02, 0.06, 0.2)  # of each range, around the optimum
 
 
@@ -52,6 +56,27 @@ def where_a_chance_is_decided(
     """The likely settings whose runs the emulator's error most often moves across a limit."""
     draws = outlook_for(emulator, limits, uncertain, ranges, seed)
     return _at_stake(draws, limits, count), _learned(emulator, list(limits))
+
+
+def where_a_posterior_may_lie(
+    emulator: Emulator, posterior: Posterior, ranges: Ranges | None, count: int, seed: int
+) -> tuple[np.ndarray, list[str]]:
+    """Its draws, and settings that it has not firmly ruled out, so that no mode is dropped while the emulator is rough.
+
+    The pool is small, since spreading the runs over a large one would push them all to its rim.
+    """
+    space, rng, parts = emulator.space.restrict(ranges), np.random.default_rng(seed), []
+    for table, share in ((posterior.draws, 1 - WIDER), (posterior.wider, WIDER)):
+        coded = np.unique(emulator.encode(table)[0], axis=0)
+        for column in map(space.index, ranges or {}):
+            coded = coded[space.inputs[column].contains(coded[:, column])]
+        parts.append(rng.permutation(coded)[: math.ceil(SPARE * share * count)])
+    if not len(pool := rng.permutation(np.vstack(parts))):
+        raise InputError("The posterior lies outside the ranges. Widen them.")
+    for position, fit in enumerate(posterior.fits):  # each experiment gets its share of the runs
+        for name, value in fit.known.items():
+            pool[position :: len(posterior.fits), space.index(name)] = space[name].code(value)
+    return pool, _learned(emulator, list(dict.fromkeys(fit.output for fit in posterior.fits)))
 
 
 def _around_a_robust_optimum(

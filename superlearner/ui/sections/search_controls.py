@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import joblib
 import streamlit as st
 
 from superlearner.emulator import MAX_SEED, Emulator, Ranges, YesNo, verdict
@@ -31,7 +32,7 @@ def search(doing: str, function: Callable[..., T], emulator: Emulator, *args: An
         finally:
             slot.empty()
 
-    return remembered(emulator, (function.__name__, repr(args), repr(options)), compute)
+    return remembered(emulator, (function.__name__, joblib.hash([args, options])), compute)
 
 
 def number_box(label: str, key: str, value: float | None, width: float, **options: Any) -> Any:

@@ -1,5 +1,6 @@
-"""The Search page's third tab: what to run next, and what to do with the results."""
+"""The Search page's second tab: what to run next, and what to do with the results."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from superlearner.charts import next_runs as charts
 from superlearner.emulator import Emulator, Space
+from superlearner.errors import InputError
+from superlearner.explore.calibration.posterior import Posterior
+from superlearner.explore.calibration.tables import kept_observations
 from superlearner.explore.search.learning import learning_curve
 from superlearner.explore.search.new_runs import RunCheck, check_runs
 from superlearner.explore.search.next_runs import MAX_RUNS, propose_runs
@@ -16,7 +20,6 @@ from superlearner.ui import session, upload
 from superlearner.ui.sections.search_controls import COLUMNS, number_box, output_span, search, seed_box, where_to_search
 from superlearner.ui.sections.search_design import show_first_design
 from superlearner.ui.sections.search_goal import goal_keywords
-from superlearner.ui.sections.search_match import observation_controls
 from superlearner.ui.session import kept, kept_among
 from superlearner.ui.status import result_of
 from superlearner.ui.widgets import download_csv, input_errors, output_picker, show_chart
@@ -24,6 +27,7 @@ from superlearner.workspace import SITE, remembered
 
 WHOLE, PLAUSIBLE, CONTOUR = "The whole space", "The plausible region", "A threshold contour"
 OPTIMUM, CHANCE = "Improving my optimum", "Firming up the chance on Risk"
+POSTERIOR, NEXT_RUNS = "Sharpening the posterior", "What to run next"
 SHORT_NUMBER = st.column_config.NumberColumn(format="%.5g")
 
 
@@ -51,11 +55,18 @@ def show_next_runs(emulator: Emulator) -> None:
 
 def _batch_controls(emulator: Emulator, output: str) -> dict[str, Any]:
     options: dict[str, Any] = {"count": st.number_input("Number of runs", 1, MAX_RUNS, 20, **kept("batch-size"))}
-    aims = [WHOLE, PLAUSIBLE, CONTOUR, OPTIMUM] if output in emulator.numbers else [WHOLE]
+    observed, posterior = {}, Posterior.kept_in(emulator)
+    with suppress(InputError):  # the Calibrate page tells of it
+        observed = kept_observations(emulator)
+    aims = [WHOLE, CONTOUR, OPTIMUM] if output in emulator.numbers else [WHOLE]
+    aims += [PLAUSIBLE] if observed else []
+    aims += [POSTERIOR] if posterior else []
     aims += [CHANCE] if emulator.limits else []
     aim = st.radio("Aim them at", aims, **kept_among("batch-aim", aims))
     if aim == PLAUSIBLE:
-        options["observed"], options["of"] = observation_controls(emulator)
+        options |= {"observed": observed, "of": emulator.observations.get("of", "run")}
+    elif aim == POSTERIOR:
+        options["posterior"] = posterior
     elif aim == CONTOUR:
         options["output"] = output
         options["threshold"] = number_box("Threshold", f"batch-threshold-{output}", *output_span(emulator, output))

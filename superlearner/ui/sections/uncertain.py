@@ -1,6 +1,8 @@
-"""How each input is distributed. The Risk page sets it, and Sensitivity and Search can use it."""
+"""How each input is distributed. These are the Risk page's controls, and those for a calibration's priors."""
 
-from typing import Any
+from collections.abc import Collection
+from functools import partial
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -17,6 +19,7 @@ from superlearner.workspace import SITE
 
 RANGE, FIXED, ABOUT, SKEWED, ROWS = "Anywhere in a range", "Fixed", "About, give or take", "Skewed", "Rows from a file"
 MOST_ROWS = 4000
+Purpose = Literal["uncertain", "priors"]
 BOXES = {
     "about": ("About", None),
     "sd": ("Give or take", "One standard deviation: two draws in three lie this near."),
@@ -25,35 +28,35 @@ BOXES = {
 }
 
 
-def uncertain_controls(emulator: Emulator) -> None:
+def uncertain_controls(emulator: Emulator, purpose: Purpose = "uncertain", known: Collection[str] = ()) -> None:
+    """`purpose` is the part of the view that they set. The `known` inputs get none."""
     view = session.tab().view
-    names = [name for name in emulator.by_importance() if not emulator.space[name].fixed]
+    names = [name for name in emulator.by_importance() if not (emulator.space[name].fixed or name in known)]
     space, typical = emulator.space.restrict(view.ranges), complete_setting(emulator, view.setting, view.ranges)
     for name in names[:SHOWN_FIRST]:
-        _control(emulator, space[name], typical[name])
+        _control(emulator, space[name], typical[name], purpose)
     if rest := names[SHOWN_FIRST:]:
-        more = st.expander(f"{len(rest)} more", key=widget_key("more-uncertain"), on_change="rerun")
+        more = st.expander(f"{len(rest)} more", key=widget_key(f"more-{purpose}"), on_change="rerun")
         with more:
             for name in rest if more.open else ():
-                _control(emulator, space[name], typical[name])
+                _control(emulator, space[name], typical[name], purpose)
     if not SITE.view_only:
         with st.expander(ROWS), input_errors():
-            _rows_from_a_file(emulator)
+            _rows_from_a_file(emulator, purpose)
 
 
-def _control(emulator: Emulator, each: Input, typical: Any) -> None:
-    uncertain, name = session.tab().view.uncertain, each.name
-    given, label = uncertain.get(name), markdown_safe(emulator.title(name))
+def _control(emulator: Emulator, each: Input, typical: Any, purpose: Purpose) -> None:
+    name = each.name
+    given, label = _stored(purpose).get(name), markdown_safe(emulator.title(name))
 
     def store(value: Any) -> None:
-        uncertain = session.tab().view.uncertain
-        uncertain.pop(name, None)
+        _stored(purpose).pop(name, None)
         if value is not None:
-            uncertain[name] = value
+            _stored(purpose)[name] = value
 
     if each.levels and not isinstance(given, dict):
         chosen = [each.levels[code] for code in each.restrict(given).allowed] if given is not None else []
-        tie = kept(f"risk-levels-{name}", chosen, lambda levels: store(levels or None))
+        tie = kept(f"{purpose}-levels-{name}", chosen, lambda levels: store(levels or None))
         st.multiselect(label, each.levels, placeholder="Any, equally often", **tie)
         return
     starts: dict[str, Any] = {RANGE: None}
@@ -62,17 +65,24 @@ def _control(emulator: Emulator, each: Input, typical: Any) -> None:
         starts |= {FIXED: typical, ABOUT: {"about": typical, "sd": float(f"{width / 10:.1g}")}}
         starts |= {SKEWED: {"median": typical, "factor": 1.5}} if typical > 0 else {}
     way = _way_of(given)
-    st.selectbox(label, list(starts | {way: None}), **kept(f"risk-way-{name}", way, lambda way: store(starts[way])))
+    st.selectbox(
+        label, list(starts | {way: None}), **kept(f"{purpose}-way-{name}", way, lambda way: store(starts[way]))
+    )
+    box = partial(_box, f"{purpose}-{name}")
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         if way == FIXED:
-            _box(each, "Value", given, store)
+            box("Value", given, store)
         elif way == RANGE:
             low, high = given or (each.rounded().low, each.rounded().high)
-            _box(each, "From", low, lambda value: store([value, high]))
-            _box(each, "To", high, lambda value: store([low, value]))
+            box("From", low, lambda value: store([value, high]))
+            box("To", high, lambda value: store([low, value]))
         elif isinstance(given, dict) and way != ROWS:
             for key, value in given.items():
-                _box(each, BOXES[key][0], value, lambda new, key=key: store(given | {key: new}), BOXES[key][1])
+                box(BOXES[key][0], value, lambda new, key=key: store(given | {key: new}), BOXES[key][1])
+
+
+def _stored(purpose: Purpose) -> dict[str, Any]:
+    return getattr(session.tab().view, purpose)
 
 
 def _way_of(given: Any) -> str:
@@ -81,23 +91,23 @@ def _way_of(given: Any) -> str:
     return RANGE if given is None or isinstance(given, list | tuple) else FIXED
 
 
-def _box(each: Input, label: str, value: Any, store: Any, meaning: str | None = None) -> None:
-    tie = kept(f"risk-{label}-{each.name}", None if value is None else float(value), store)
+def _box(key: str, label: str, value: Any, store: Any, meaning: str | None = None) -> None:
+    tie = kept(f"{label}-{key}", None if value is None else float(value), store)
     st.number_input(label, format="%.7g", help=meaning, **tie)
 
 
-def _rows_from_a_file(emulator: Emulator) -> None:
+def _rows_from_a_file(emulator: Emulator, purpose: Purpose) -> None:
     st.caption("Each row is one draw, so the inputs in it keep their correlations.")
-    if (table := upload.second_table("A column for each uncertain input", "uncertain-rows")) is None:
+    if (table := upload.second_table("A column for each uncertain input", f"{purpose}-rows")) is None:
         return
     rows = table.frame if len(table.frame) <= MOST_ROWS else table.frame.sample(MOST_ROWS, random_state=0)
     uncertain_space(emulator.space, rows)  # so that a fault is told before anything is replaced
     tab, names = session.tab(), [name for name in emulator.inputs if name in rows]
-    for name in [name for name, given in tab.view.uncertain.items() if _way_of(given) == ROWS]:
-        del tab.view.uncertain[name]
+    for name in [name for name, given in _stored(purpose).items() if _way_of(given) == ROWS]:
+        del _stored(purpose)[name]
     for each in (emulator.space[name] for name in names):
-        tab.view.uncertain[each.name] = {"rows": each.decode(each.encode(rows[each.name])).tolist()}
+        _stored(purpose)[each.name] = {"rows": each.decode(each.encode(rows[each.name])).tolist()}
     tab.notice = f"{joined(map(emulator.title, names))} will be drawn from {counted(len(rows), 'row')} of that file."
-    upload.forget("uncertain-rows")
+    upload.forget(f"{purpose}-rows")
     tab.save()
     st.rerun()

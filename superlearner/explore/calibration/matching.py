@@ -1,6 +1,6 @@
 """History matching: which settings could have produced what was observed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,15 +9,15 @@ import pandas as pd
 from superlearner.checks import require_finite, require_whole
 from superlearner.emulator import Covers, Emulator, Input, Ranges, Space
 from superlearner.errors import InputError
+from superlearner.explore.calibration.observed import Measured, Observations, measured_from
 from superlearner.explore.progress import OnProgress, quietly
 from superlearner.explore.sampling import even_units
-
-Observations = Mapping[str, tuple[float, float]]  # by output: the value, and the standard deviation of its error
 
 WALKERS = 1500
 ENOUGH = 300  # plausible settings: fewer would misjudge the share and the remaining ranges
 MAX_STAGES = 14  # each keeps a fifth, so the smallest share that can be found is about 1e-12
 STEPS = 8
+OF_A_CURVE = 0.95  # the share of its points that must be within the cutoff. Among many, some always miss
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,16 @@ def history_match(
 ) -> Match:
     """Rule out the settings whose implausibility passes `cutoff`.
 
-    `observed` gives each output as (value, standard deviation). With `of="run"` an observation is like one run, and a
-    noisy simulator's scatter counts as error too. With `of="mean"` it is an average over many.
+    `observed` is as in `calibrate`, or gives an output as (value, standard deviation). With `of="run"` it is like one
+    run, and a noisy simulator's scatter counts as error too. With `of="mean"` it is an average over many.
     """
     require_whole("samples", samples, WALKERS, 1_000_000)
     if require_finite("The cutoff", cutoff) <= 0:
         raise InputError(f"The cutoff is {cutoff:g}. It must be above 0, and 3 is usual.")
-    space = emulator.space.restrict(ranges)
+    space, measured = emulator.space.restrict(ranges), measured_from(emulator, observed)
 
     def measure(unit: np.ndarray) -> np.ndarray:
-        return _implausibility(emulator, space.from_unit(unit), observed, of)
+        return _implausibility(space.from_unit(unit), measured, of)
 
     unit = even_units(samples, len(space), seed)
     parts = []
@@ -80,30 +80,22 @@ def history_match(
 def implausibility(emulator: Emulator, settings: pd.DataFrame, observed: Observations, of: Covers = "run") -> pd.Series:
     """For each setting, the most standard deviations by which a prediction misses its observation."""
     coded, index = emulator.encode(settings)
-    return pd.Series(_implausibility(emulator, coded, observed, of), index=index, name="implausibility")
+    return pd.Series(_implausibility(coded, measured_from(emulator, observed), of), index, name="implausibility")
 
 
-def _implausibility(emulator: Emulator, coded: np.ndarray, observed: Observations, of: str) -> np.ndarray:
-    if not isinstance(observed, Mapping) or not observed:
-        raise InputError("There is nothing to match. Give at least one output's observed value and its uncertainty.")
+def _implausibility(coded: np.ndarray, measured: list[Measured], of: str) -> np.ndarray:
     worst = np.zeros(len(coded))
-    for name, observation in observed.items():
-        trained, (value, error) = emulator.number(name), _checked(name, observation)
-        predicted = trained.predict(coded)
-        measured = np.hypot(error, trained.kind.chance_sd(value, predicted, of))
-        spread = np.hypot(measured, trained.error_sd(coded, of, predicted))
-        worst = np.maximum(worst, np.abs(predicted - value) / np.maximum(spread, 1e-12 * np.ptp(trained.observed)))
+    for each in measured:
+        trained, settings = each.trained, coded.copy()
+        settings[:, list(each.known)] = list(each.known.values())
+        predicted = trained.predict(settings)
+        means, errors = each.read_off(predicted), each.read_off(trained.error_sd(settings, of, predicted))
+        variances = np.maximum(each.variance(means), each.variance(each.values)) + errors**2
+        if each.law == "sd":
+            variances += trained.kind.chance_sd(each.values[0], means, of) ** 2
+        misses = np.abs(means - each.values) / np.sqrt(variances)
+        worst = np.maximum(worst, np.quantile(misses, OF_A_CURVE, axis=1, method="higher"))
     return worst
-
-
-def _checked(name: str, observation: tuple[float, float]) -> tuple[float, float]:
-    if not isinstance(observation, tuple | list) or len(observation) != 2:
-        raise InputError(f"The observation of '{name}' must be a pair: its value and its standard deviation.")
-    value = require_finite(f"The observed '{name}'", observation[0])
-    error = require_finite(f"The error of '{name}'", observation[1])
-    if error < 0:
-        raise InputError(f"The uncertainty of '{name}' is {error:g}. Give a standard deviation of 0 or more.")
-    return value, error
 
 
 def _close_in(

@@ -1,0 +1,56 @@
+"""Whether a posterior can be relied on, and what limits it."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtri
+
+from superlearner.explore.calibration.experiment import Errors, Experiment
+from superlearner.explore.calibration.particles import Population
+
+AGREE, SAME_EVIDENCE = 0.15, 2.0  # Kolmogorov's distance between two populations; and their log evidence
+UNLIKELY = 0.001
+ROUGHER = 3.0  # times the variance that is expected in the directions in which no runs differ
+
+
+def has_converged(populations: list[Population], unknowns: int) -> bool:
+    """Whether independent populations came to the same posterior."""
+    from scipy.stats import ks_2samp
+
+    one, other = (each.scores[:, :unknowns] for each in populations)
+    agree = ks_2samp(one, other, method="asymp").statistic.max() < AGREE
+    same_evidence = np.ptp([each.log_evidence for each in populations]) < SAME_EVIDENCE
+    return bool(agree and same_evidence and all(each.is_settled for each in populations))
+
+
+def is_reproduced(experiment: Experiment, coded: np.ndarray, errors: Errors) -> bool:
+    """Whether the better draws miss the data by no more than the errors explain, at the largest that any run had."""
+    fitting = np.ones(len(coded), dtype=bool)
+    largest = min(
+        ((np.log(each.largest_size) - each.log_size) / each.doubt for each in experiment.likelihoods), default=0
+    )
+    for rows, likelihood, misfit in experiment.misfits(coded, replace(errors, scores=np.full(len(coded), largest))):
+        counts = likelihood.directions.left_counts.clip(1)
+        too_rough = misfit.left / misfit.left_variance > np.maximum(ROUGHER * counts, chdtri(counts, UNLIKELY))
+        fitting[rows] = (misfit.distances()[0] < chdtri(len(likelihood.directions.basis), UNLIKELY)) & ~too_rough.any(
+            axis=1
+        )
+    for each in experiment.outcomes:
+        chances = each.trained.interval(experiment.with_known(coded), 0.99, "mean")
+        nearest = np.clip(each.values.mean(), *chances).clip(0.001, 0.999)
+        fitting &= each.deviance(nearest[:, None]).sum(axis=1) < chdtri(len(each.values), UNLIKELY)
+    return bool(fitting.mean() > 0.1)
+
+
+def widening(experiments: list[Experiment], coded: np.ndarray, errors: list[Errors]) -> float:
+    """About how many times narrower the posterior would be if the stand-in had no error of its own.
+
+    Differences between draws' predictions are measured against the errors, with and without that part.
+    """
+    information = np.zeros(2)
+    for experiment, sizes in zip(experiments, errors, strict=True):
+        for position, own in enumerate((1.0, 0.0)):
+            for _, _, misfit in experiment.misfits(coded, replace(sizes, own=own)):
+                changes = replace(misfit, along=misfit.along - misfit.along.mean(axis=0))
+                information[position] += np.median(changes.distances()[0]) * len(changes.along)
+    return float(np.sqrt(information[1] / information[0])) if information[0] else 1.0

@@ -1,0 +1,144 @@
+"""The Calibrate page's first tab: the posterior, and what can be done with it."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from superlearner.charts import calibration as charts
+from superlearner.charts.pairs import pairs_figure
+from superlearner.emulator import MAX_SEED, Emulator, Space
+from superlearner.explore.calibration.observed import measured_from
+from superlearner.explore.calibration.posterior import Posterior
+from superlearner.explore.calibration.readings import limit_reading, readings
+from superlearner.explore.calibration.self_check import check_calibration
+from superlearner.explore.calibration.tables import kept_observations
+from superlearner.explore.risk.inputs import uncertain_space
+from superlearner.storage import to_json
+from superlearner.ui import session
+from superlearner.ui.navigation import go_to
+from superlearner.ui.sections.observations import known_inputs, option
+from superlearner.ui.sections.search_next import NEXT_RUNS, POSTERIOR
+from superlearner.ui.sections.uncertain import uncertain_controls
+from superlearner.ui.session import widget_key
+from superlearner.ui.status import result_of
+from superlearner.ui.text import markdown_safe
+from superlearner.ui.widgets import download_csv, open_in_what_if, pick_columns, show_chart
+from superlearner.workspace import SITE, Job, remembered
+
+FIRST_PAIRS, MOST_PAIRS = 4, 6
+
+
+def posterior_controls(emulator: Emulator) -> dict[str, Any]:
+    """The keywords of `calibrate`, besides what the emulator holds."""
+    with st.expander("Priors, and inputs to hold fixed", key=widget_key("priors"), on_change="rerun") as priors:
+        if priors.open:
+            with st.container(gap="xsmall"):
+                uncertain_controls(emulator, "priors", known_inputs(emulator))
+    with st.expander("More options"):
+        meaning = "How wrong the simulator itself may be, as a share of the observed values. It widens the posterior."
+        allowance = st.number_input(
+            "Allowance, in %", 0.0, 100.0, step=5.0, format="%g", help=meaning, **option("allowance", 0.0)
+        )
+        seed = st.number_input("Seed", 0, MAX_SEED, help="The same seed gives the same answer.", **option("seed", 0))
+    of = emulator.observations.get("of", "run")
+    return {"ranges": emulator.ranges, "allowance": allowance / 100, "of": of, "seed": int(seed)}
+
+
+def show_posterior(emulator: Emulator, options: dict[str, Any]) -> None:
+    project, observed = session.project(), kept_observations(emulator)
+    scores = [len(emulator.frame), *(f"{each.r2:.9g}" for each in emulator.trained.values())]
+    question = to_json([emulator.observations, emulator.priors, options, scores])
+    is_stale = emulator.posterior.get("question", question) != question
+    posterior = remembered(
+        emulator, ("posterior", id(emulator.posterior.get("draws"))), lambda: Posterior.kept_in(emulator)
+    )
+    if observed:
+        measured_from(emulator, observed)  # a mistake is told now, and not when Calibrate is pressed
+        uncertain_space(emulator.space, emulator.priors)
+    elif not posterior:
+        st.info("Type or upload what you observed, and this will find the settings that could have produced it.")
+        return
+    job = project.calibration
+    if not (job and job.active) and (is_stale or not posterior or "question" not in emulator.posterior):
+        _offer(question, options, bool(observed), bool(posterior) and is_stale)
+    if job and not job.result:
+        result_of(job, "Calibrating…", can_cancel=True)
+    if posterior:
+        _show(emulator, posterior)
+        if observed and not SITE.view_only:
+            _show_check(emulator, question, options["seed"])
+
+
+def _offer(question: str, options: dict[str, Any], can_start: bool, is_stale: bool) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if SITE.view_only:
+            st.caption("Calibrating is turned off in a view-only dashboard. History matching is not.")
+        elif st.button("Calibrate", type="primary", icon=":material/play_arrow:", disabled=not can_start):
+            session.project().calibrate(question, **options)
+            st.rerun()
+        if is_stale:
+            st.markdown(":orange[:material/update: The results below are for earlier data, choices or runs.]")
+
+
+def _show(emulator: Emulator, posterior: Posterior) -> None:
+    for fault in posterior.faults:
+        st.error(fault, icon=":material/block:")
+    if posterior.reproduced:
+        st.markdown(
+            f"**{markdown_safe(' '.join(readings(posterior, emulator.title)) or 'The data narrow no input much.')}**"
+        )
+    show_chart(*charts.fit_chart(emulator, posterior))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Send the posterior to Risk", icon=":material/percent:"):
+            _send_to_risk(posterior)
+        if st.button("Best setting in What if", icon=":material/tune:"):
+            open_in_what_if(posterior.best)
+        download_csv(posterior.draws, "posterior draws", "Download the draws", type="secondary")
+    if limit := limit_reading(posterior):
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            st.markdown(limit, width="stretch")
+            if st.button("Propose runs", icon=":material/add:"):
+                session.tab().view.controls |= {"search-tab": NEXT_RUNS, "batch-aim": POSTERIOR}
+                go_to("search")
+    reading = "Each input after the data, in blue, and before them, in grey."
+    show_chart(charts.marginals_figure(emulator, posterior), posterior.summary().reset_index(), "posterior", reading)
+    st.table(charts.summary_table(emulator, posterior).map(markdown_safe), border="horizontal", hide_index=True)
+    if len(posterior.unknown) > 1:
+        look = {"max_selections": MOST_PAIRS, "placeholder": "Those that matter most"}
+        chosen = pick_columns(emulator, "Inputs in the plot", emulator.inputs, "posterior-pairs", **look)
+        ordered = [
+            name
+            for name in emulator.by_importance([each.output for each in posterior.fits])
+            if name in posterior.unknown
+        ]
+        space = Space(
+            tuple(charts.spanned(emulator.space[name], posterior.draws) for name in chosen or ordered[:FIRST_PAIRS])
+        )
+        reading = "A slanting cloud shows two inputs that can make up for each other."
+        show_chart(pairs_figure(space, posterior.draws, emulator.title), posterior.draws, "posterior pairs", reading)
+
+
+def _send_to_risk(posterior: Posterior) -> None:
+    tab = session.tab()
+    tab.view.uncertain.clear()
+    for name, values in posterior.draws.items():
+        tab.view.uncertain[name] = {"rows": values.tolist()} if name in posterior.unknown else posterior.best[name]
+    tab.notice = (
+        "The inputs are now drawn from the posterior. A chance here is for a new run, and not the observed one."
+    )
+    tab.save()
+    go_to("risk")
+
+
+def _show_check(emulator: Emulator, question: str, seed: int) -> None:
+    jobs: list[Job] = remembered(emulator, ("self-check", question), list)
+    if not (jobs and (jobs[-1].active or jobs[-1].result is not None)):
+        meaning = "Calibrates to runs whose settings are known, and counts how often the intervals hold them."
+        if st.button("Check on held-out runs", icon=":material/fact_check:", help=meaning):
+            jobs.append(session.project().in_background(partial(check_calibration, emulator, seed=seed)))
+            st.rerun()
+    if jobs and (check := result_of(jobs[-1], "Calibrating to held-out runs…", can_cancel=True)) is not None:
+        st.markdown(f"**{charts.check_reading(check)}**")
+        table = check[["held", "width"]].map("{:.0%}".format).rename(index=emulator.title).reset_index()
+        st.dataframe(table.set_axis(["Input", "Truth held", "Width, as a share of its range"], axis=1), hide_index=True)
