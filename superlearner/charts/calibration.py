@@ -130,7 +130,8 @@ def check_reading(check: pd.DataFrame) -> str:
     judgement = "They can be relied on."
     if held < TOO_FEW:
         judgement = "That is too few, so take the intervals above as too narrow."
-    return f"Calibrated to {runs} held-out runs, the 90% intervals held the true inputs {held:.0%} of the time. {judgement}"
+    found = f"Calibrated to {runs} held-out runs, the 90% intervals held the true inputs {held:.0%} of the time."
+    return f"{found} {judgement}"
 
 
 def match_reading(match: Match, title: Titles = str) -> str:

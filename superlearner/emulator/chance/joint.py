@@ -55,10 +55,8 @@ def error_fields(trained: "TrainedOutput", coded: np.ndarray, worlds: int, seed:
     waves = np.cos(places @ rng.normal(0, 1 / length, (places.shape[1], WAVES)) + rng.uniform(0, 2 * np.pi, WAVES))
     local = waves / np.linalg.norm(waves, axis=1, keepdims=True) @ rng.normal(size=(WAVES, worlds // 2))
     shared = ndtri((np.arange(worlds // 2) + 0.5) / worlds)
-    half = (
-        np.sqrt(EVERYWHERE) * rng.permutation(shared) * rng.choice([-1, 1], len(shared))
-        + np.sqrt(1 - EVERYWHERE) * local
-    )
+    shared = rng.permutation(shared) * rng.choice([-1, 1], len(shared))
+    half = np.sqrt(EVERYWHERE) * shared + np.sqrt(1 - EVERYWHERE) * local
     return np.hstack([half, -half])
 
 

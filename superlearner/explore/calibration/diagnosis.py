@@ -26,15 +26,13 @@ def has_converged(populations: list[Population], unknowns: int) -> bool:
 def is_reproduced(experiment: Experiment, coded: np.ndarray, errors: Errors) -> bool:
     """Whether the better draws miss the data by no more than the errors explain, at the largest that any run had."""
     fitting = np.ones(len(coded), dtype=bool)
-    largest = min(
-        ((np.log(each.largest_size) - each.log_size) / each.doubt for each in experiment.likelihoods), default=0
-    )
-    for rows, likelihood, misfit in experiment.misfits(coded, replace(errors, scores=np.full(len(coded), largest))):
+    scores = [(np.log(each.largest_size) - each.log_size) / each.doubt for each in experiment.likelihoods]
+    largest = replace(errors, scores=np.full(len(coded), min(scores, default=0)))
+    for rows, likelihood, misfit in experiment.misfits(coded, largest):
         counts = likelihood.directions.left_counts.clip(1)
+        is_near = misfit.distances()[0] < chdtri(len(likelihood.covariance), UNLIKELY)
         too_rough = misfit.left / misfit.left_variance > np.maximum(ROUGHER * counts, chdtri(counts, UNLIKELY))
-        fitting[rows] = (misfit.distances()[0] < chdtri(len(likelihood.directions.basis), UNLIKELY)) & ~too_rough.any(
-            axis=1
-        )
+        fitting[rows] = is_near & ~too_rough.any(axis=1)
     for each in experiment.outcomes:
         chances = each.trained.interval(experiment.with_known(coded), 0.99, "mean")
         nearest = np.clip(each.values.mean(), *chances).clip(0.001, 0.999)

@@ -18,6 +18,8 @@ MOST_RUNS, FEWEST_RUNS, BEST_RUNS = 20_000, 4, 12
 FITTED_RUNS = (500, 300, 140)  # at each scale: first from all over, and then those nearest to the settings that fit
 POOL, CROWDED = 4, 0.3  # times as many runs as are wanted; and a share of the usual gap
 NEGLIGIBLE = 0.1  # a variance, beside that of the measurement
+MOST_EXPERIMENTS = 60
+SHARED = 0.3  # the correlation between experiments of the stand-in's error, and of the simulator's own
 ERROR_SCORES, ERROR_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
@@ -48,24 +50,25 @@ class Experiment:
     known: dict[int, float]
     allowance: float
     with_chance: bool  # whether the observations are of one run, and not of the mean of many
+    sharing: float = 1.0  # multiplies the variances of the errors that other experiments have too
     rows: np.ndarray = field(init=False)  # positions in the table of the runs that it learns from, in random order
     state: tuple[TrainedOutput, float] | None = None  # the one that the observed run ended in
     likelihoods: list[Likelihood] = field(default_factory=list)
     fitted: list[np.ndarray] = field(default_factory=list)  # the rows behind each
 
     def choose_runs(self, seed: int, left_out: np.ndarray) -> None:
-        outputs = [each.trained for each in self.measured or self.outcomes]
-        base = outputs[0]
+        outputs = self.measured or self.outcomes
+        base = outputs[0].trained
         order = np.random.default_rng(seed).permutation(np.lexsort([base.kind.gist(base.observed), base.setting_ids]))
         rows = base.rows[order]
         self.rows = rows[np.all([np.isin(rows, each.rows) for each in outputs], axis=0) & ~np.isin(rows, left_out)]
         self.rows = self.rows[:MOST_RUNS]
         if len(self.rows) < FEWEST_RUNS:
-            raise InputError(f"Too few runs have all of {listed(each.name for each in outputs)}. Leave one out.")
+            raise InputError(f"Too few runs reach the observations of {listed(each.trained.name for each in outputs)}.")
         if self.with_chance and (state := next((each.trained.state for each in self.measured), None)):
             states = pd.Series(state.observed, state.rows)[self.rows].to_numpy()
-            likeliest = states[self._best_fitting(3)].mean().round()
-            if np.count_nonzero(states == likeliest) >= FEWEST_RUNS:
+            likeliest, *others = states[self._best_fitting(FEWEST_RUNS)]
+            if np.all(others == likeliest):  # early data may not yet tell
                 self.state, self.rows = (state, likeliest), self.rows[states == likeliest]
 
     def true_values(self, rows: np.ndarray) -> list[np.ndarray]:
@@ -103,7 +106,8 @@ class Experiment:
                 ranks.append(np.argsort(np.argsort(distances, kind="stable")))
             chosen = np.argsort(np.minimum(*ranks), kind="stable")[:count]
         self.fitted.append(rows := self.rows[chosen])
-        self.likelihoods.append(Likelihood(self.measured, places[chosen], self.true_values(rows), self.allowance, seed))
+        allowance = self.allowance * self.sharing**0.5
+        self.likelihoods.append(Likelihood(self.measured, places[chosen], self.true_values(rows), allowance, seed))
         for wider in self.likelihoods[:-1]:
             wider.compare_in(self.likelihoods[-1].directions)
 
@@ -131,7 +135,8 @@ class Experiment:
         predicted = self.predict(coded)
         for scale in np.unique(predicted.scales):
             rows, each = predicted.scales == scale, self.likelihoods[scale]
-            variances = (errors.own * predicted.own + predicted.chance)[rows] * each.sizes(errors.scores[rows]) ** 2
+            variances = (errors.own * self.sharing * predicted.own + predicted.chance)[rows]
+            variances *= each.sizes(errors.scores[rows]) ** 2
             yield rows, each, each.misfit(predicted.means[rows], variances, errors.factors[rows])
 
     def log_likelihood(self, coded: np.ndarray, errors: Errors) -> np.ndarray:
@@ -161,7 +166,10 @@ def experiments_of(
         else:
             experiments.append(experiment := Experiment(emulator, [], [], each.known, allowance, of == "run"))
         (experiment.outcomes if isinstance(each.trained.kind, YesNo) else experiment.measured).append(each)
+    if len(experiments) > MOST_EXPERIMENTS:
+        raise InputError(f"There are {len(experiments):,} experiments, and the limit is {MOST_EXPERIMENTS}. Use fewer.")
     for experiment in experiments:
+        experiment.sharing = 1 + SHARED * (len(experiments) - 1)
         experiment.choose_runs(seed, left_out)
     return experiments
 

@@ -44,11 +44,8 @@ def fits_of(experiment: Experiment, coded: np.ndarray, errors: Errors, rng: np.r
     for each, drawn, factor in zip([*experiment.measured, *experiment.outcomes], results, factors, strict=True):
         kind, band = each.trained.kind, np.quantile(drawn, SHARES, axis=0)
         along = kind.thinned(POINTS).axis.values if isinstance(kind, Curve) else np.empty(0)
-        data = (
-            np.empty(0) if each.at is None else each.at,
-            each.values,
-            np.median(factor) * each.variance(each.values) ** 0.5,
-        )
+        at = np.empty(0) if each.at is None else each.at
+        data = at, each.values, np.median(factor) * np.sqrt(each.variance(each.values))
         estimated = np.quantile(factor, SHARES) * each.size[0] if each.is_estimated else np.empty(0)
         fits.append(Fit(kind.name, known, *data, along, np.clip(band, *kind.limits), estimated, each.law == "relative"))
     return fits

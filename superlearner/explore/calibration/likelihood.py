@@ -57,9 +57,8 @@ class Likelihood:
         # A curve that peaks late is missed in other ways than one that peaks early.
         gaps = (results - self.stand_in.misses - self.observed) / units
         self._alike = np.argsort(np.sum(gaps**2, axis=1), kind="stable")[:ALIKE]
-        self.compare_in(
-            Directions.of(results / self.errors, self._misses, self.owners[:, None] == range(len(measured)))
-        )
+        blocks = self.owners[:, None] == np.arange(len(measured))
+        self.compare_in(Directions.of(results / self.errors, self._misses, blocks))
 
     def compare_in(self, directions: Directions) -> None:
         self.directions, self.weights = directions, np.zeros(len(self._misses))

@@ -22,8 +22,8 @@ SMALLER = 0.8  # a further scale needs at most this share of the runs
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A row of scores has one for each unknown input. Each experiment then has one for the size of its stand-in's
-    error, and one for each measurement's error that is estimated."""
+    """A row of scores has one for each unknown input, one for each output whose measurement error is estimated, and
+    one for the size of each experiment's other errors."""
 
     emulator: Emulator
     priors: Space
@@ -41,12 +41,18 @@ class Model:
         coded = drawn_settings(self.priors, unit)
         return np.where(np.isin(range(len(self.priors)), self.unknown), coded, self.experiments[0].with_known(coded))
 
+    @cached_property
+    def estimated(self) -> list[str]:
+        measured = (own for each in self.experiments for own in each.measured)
+        return list(dict.fromkeys(each.trained.name for each in measured if each.is_estimated))
+
     def errors(self, scores: np.ndarray) -> list[Errors]:
-        found, columns = [], iter(scores[:, len(self.unknown) :].T)
-        for experiment in self.experiments:
-            found.append(errors := Errors(next(columns), np.ones((len(scores), len(experiment.measured)))))
-            for position in np.flatnonzero([each.is_estimated for each in experiment.measured]):
-                errors.factors[:, position] = np.exp(FACTOR_DOUBT * next(columns))
+        _, of_sizes, of_experiments = np.hsplit(scores, np.cumsum([len(self.unknown), len(self.estimated)]))
+        factors, found = dict(zip(self.estimated, np.exp(FACTOR_DOUBT * of_sizes.T), strict=True)), []
+        for experiment, own in zip(self.experiments, of_experiments.T, strict=True):
+            found.append(errors := Errors(own, np.ones((len(scores), len(experiment.measured)))))
+            for position, each in enumerate(experiment.measured):
+                errors.factors[:, position] = factors[each.trained.name] if each.is_estimated else 1
         return found
 
     def log_likelihood(self, scores: np.ndarray) -> np.ndarray:
@@ -73,8 +79,8 @@ class Model:
     @cached_property
     def _start(self) -> Start:
         """With its cloud around the runs that fit best."""
-        errors = sum(1 + sum(own.is_estimated for own in each.measured) for each in self.experiments)
-        centre, covariance = np.zeros(len(self.unknown) + errors), np.eye(len(self.unknown) + errors)
+        width = len(self.unknown) + len(self.estimated) + len(self.experiments)
+        centre, covariance = np.zeros(width), np.eye(width)
         best, grid = np.vstack([each.best_settings for each in self.experiments]), np.linspace(-4, 4, 801)
         smooth = [k for k, column in enumerate(self.unknown) if self._is_smooth(column)]
         if smooth and len(best) > 1:

@@ -11,7 +11,6 @@ from scipy.special import xlogy
 
 from superlearner.emulator import Curve, Emulator, TrainedOutput, YesNo
 from superlearner.errors import InputError
-from superlearner.predictors import interpolated
 from superlearner.wording import listed, quoted
 
 ESTIMATE = "estimate"
@@ -63,7 +62,23 @@ class Measured:
         if self.at is None:
             return np.repeat(results[:, None], len(self.values), axis=1)
         assert isinstance(self.trained.kind, Curve)
-        return interpolated(self.trained.kind.axis.values, results, self.at)
+        along = self.trained.kind.axis.values
+        if np.isin(self.at, along).all():
+            return results[:, along.searchsorted(self.at)]
+        from scipy.interpolate import Akima1DInterpolator
+
+        return Akima1DInterpolator(along, results, axis=1, method="makima")(self.at)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """Positions in the table of the runs that have these values. A curve that stopped before them has not."""
+        trained = self.trained
+        if self.at is None or not isinstance(trained.kind, Curve):
+            return trained.rows
+        along, known = trained.kind.axis.values, np.isfinite(trained.observed)
+        first, last = along[known.argmax(axis=1)], along[::-1][known[:, ::-1].argmax(axis=1)]
+        slack = 2 * np.median(np.diff(along))
+        return trained.rows[(first - slack <= self.at.min()) & (self.at.max() <= last + slack)]
 
     def variance(self, means: np.ndarray) -> np.ndarray:
         if self.law in ("sd", "relative"):
@@ -120,7 +135,13 @@ class Measured:
 
 
 def measured_from(emulator: Emulator, observed: Observations) -> list[Measured]:
-    return [_checked(emulator, name, each) for name, given in as_lists(observed).items() for each in given]
+    found = []
+    for name, given in as_lists(observed).items():
+        checked = [_checked(emulator, name, each) for each in given]
+        estimated = [each for each in checked if each.is_estimated]
+        guess = _scatter(name, estimated) if estimated else 0
+        found += [replace(each, size=np.maximum(each.size, guess)) if each.is_estimated else each for each in checked]
+    return found
 
 
 def as_lists(observed: Observations) -> dict[str, list[Observed]]:
@@ -146,16 +167,12 @@ def _checked(emulator: Emulator, name: str, given: Observed) -> Measured:
     at, (law, size) = _places(trained, given, kept), _law(trained, given)
     known = {emulator.space.index(key): emulator.space[key].code(value) for key, value in (given.known or {}).items()}
     if is_estimated := isinstance(size, str) and size == ESTIMATE and law != "trials":
-        size = 1.0
+        size = 0.0
     sizes = _numbers(f"The uncertainty of {quoted(name)}", size)
     if len(sizes) not in (1, len(values)):
-        raise InputError(
-            f"{quoted(name)} has {len(values)} values, but {len(sizes)} of `{law}`. Give one, or one each."
-        )
+        raise InputError(f"{quoted(name)} has {len(values)} values, but {len(sizes)} of `{law}`. Give one or each.")
     values, sizes = values[kept], np.broadcast_to(sizes, len(values))[kept]
     _require_possible(trained, law, values, sizes)
-    if is_estimated:
-        sizes = sizes * _scatter(name, np.log(values) if law == "relative" else values, at)
     least = {"sd": EXACT * (np.nanmax(trained.observed) - np.nanmin(trained.observed) or 1), "relative": EXACT}
     values = values / sizes if law == "trials" else values
     return Measured(trained, values, at, law, np.maximum(sizes, least.get(law, 1)), is_estimated, known)
@@ -204,19 +221,21 @@ def _require_possible(trained: TrainedOutput, law: Law, values: np.ndarray, size
     if law == "trials" and ((values > sizes) | (sizes < 1)).any():
         raise InputError(f"{name} has more positives than were tested, or none were tested. Check both numbers.")
     if law == "trials" and not -0.001 <= least <= most <= 1.001:
-        raise InputError(
-            f"Positives need an output that is a share from 0 to 1, and {name} runs from {least:g} to {most:g}."
-        )
+        extent = f"{name} runs from {least:g} to {most:g}"
+        raise InputError(f"Positives need an output that is a share from 0 to 1, and {extent}.")
     if law != "trials" and isinstance(trained.kind, YesNo) and not 0 <= values.min() <= values.max() <= 1:
         odd = values[(values < 0) | (values > 1)]
         raise InputError(f"{name} is yes or no, and {odd[0]:g} was observed. Give a share from 0 to 1.")
 
 
-def _scatter(name: str, values: np.ndarray, at: np.ndarray | None) -> float:
-    """A first guess at the error, from how each value differs from those beside it."""
-    if len(values) < FEWEST_TO_ESTIMATE:
+def _scatter(name: str, measured: list[Measured]) -> float:
+    """A first guess at the error that some experiments share, from how each value differs from those beside it."""
+    series = [np.log(each.values) if each.law == "relative" else each.values for each in measured]
+    if len(values := np.concatenate(series)) < FEWEST_TO_ESTIMATE:
         raise InputError(
             f"Say how exactly {quoted(name)} was measured. Its error can be estimated only from {FEWEST_TO_ESTIMATE} "
             "values or more."
         )
-    return float(values.std() if at is None else np.abs(np.diff(values[np.argsort(at)], 2)).mean() / 2)
+    ordered = [own if each.at is None else own[np.argsort(each.at)] for each, own in zip(measured, series, strict=True)]
+    bends = np.concatenate([np.diff(each, 2) for each in ordered])
+    return float(np.abs(bends).mean() / 2 if len(bends) > 2 else values.std() / 5)

@@ -55,20 +55,14 @@ class Posterior:
 
     @property
     def faults(self) -> list[str]:
-        return [
-            text for text, holds in ((NOT_CONVERGED, self.converged), (NOT_REPRODUCED, self.reproduced)) if not holds
-        ]
+        checks = {NOT_CONVERGED: self.converged, NOT_REPRODUCED: self.reproduced}
+        return [text for text, is_passed in checks.items() if not is_passed]
 
     def summary(self, level: float = 0.9) -> pd.DataFrame:
         """By unknown input that is a number: its median and interval, and those of its prior."""
         shares, names = [0.5, (1 - level) / 2, (1 + level) / 2], ["median", "lower", "upper"]
-        found, prior = (
-            each[self.unknown]
-            .select_dtypes("number")
-            .quantile(shares, interpolation="nearest")
-            .T.set_axis(names, axis=1)
-            for each in (self.draws, self.prior)
-        )
+        numbers = (each[self.unknown].select_dtypes("number") for each in (self.draws, self.prior))
+        found, prior = (each.quantile(shares, interpolation="nearest").set_axis(names).T for each in numbers)
         return found.join(prior.add_prefix("prior ")).rename_axis("input")
 
     def keep_in(self, emulator: Emulator) -> None:

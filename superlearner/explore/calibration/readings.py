@@ -24,9 +24,8 @@ def readings(posterior: Posterior, title: Titles = str) -> list[str]:
     draws, prior = posterior.draws[posterior.unknown], posterior.prior[posterior.unknown]
     widths = _widths(posterior)
     wide = list(widths[widths > STILL_WIDE].index[:MOST_PAIRED])
-    pairs = {
-        pair: text for pair in combinations(wide, 2) if (text := _tie(draws[list(pair)], prior[list(pair)], title))
-    }
+    ties = {pair: _tie(draws[list(pair)], prior[list(pair)], title) for pair in combinations(wide, 2)}
+    pairs = {pair: text for pair, text in ties.items() if text}
     silent = [name for name in draws if _distance(draws[name], prior[name]) < UNINFORMED]
     silent = [name for name in silent if not any(name in pair for pair in pairs)]
     found = []
@@ -38,7 +37,7 @@ def readings(posterior: Posterior, title: Titles = str) -> list[str]:
         found.append(f"The data say next to nothing about {joined(map(title, silent), 6)}.")
     for name in (name for name in draws if name not in silent):
         found += filter(None, [_shape(draws[name], prior[name], title(name))])
-    for fit in (each for each in posterior.fits if len(each.estimated)):
+    for fit in {each.output: each for each in posterior.fits if len(each.estimated)}.values():
         size = "{} ({})".format(*estimate_text(*fit.estimated[[1, 0, 2]] * (100 if fit.is_relative else 1)))
         found.append(f"The error in measuring {title(fit.output)} is {size}{' per cent' if fit.is_relative else ''}.")
     if posterior.beyond > BEYOND:
@@ -61,11 +60,8 @@ def _widths(posterior: Posterior) -> pd.Series:
 
 def _distance(draws: pd.Series, prior: pd.Series) -> float:
     shares = pd.concat([each.value_counts(normalize=True) for each in (draws, prior)], axis=1).fillna(0).sort_index()
-    return float(
-        np.abs(np.diff(shares.to_numpy())).sum() / 2
-        if draws.dtype.kind in "bO"
-        else np.abs(np.diff(shares.cumsum())).max()
-    )
+    gaps = shares.iloc[:, 0] - shares.iloc[:, 1]
+    return float(gaps.abs().sum() / 2 if draws.dtype.kind in "bO" else gaps.cumsum().abs().max())
 
 
 def _tie(draws: pd.DataFrame, prior: pd.DataFrame, title: Titles) -> str:

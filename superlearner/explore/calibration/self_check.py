@@ -38,7 +38,7 @@ def check_calibration(
     measured, space = [*first.measured, *first.outcomes], emulator.space
     known = {*first.known, *(column for column, each in enumerate(given) if each.fixed)}
     whole, base = Space(tuple(each.rounded() for each in space)), measured[0].trained
-    usable = np.all([np.isin(base.rows, each.trained.rows) for each in measured], axis=0)
+    usable = np.all([np.isin(base.rows, each.rows) for each in measured], axis=0)
     order = rng.permutation(np.flatnonzero(usable))
     chosen = order[np.sort(np.unique(base.groups[order], return_index=True)[1])][:runs]
     found = []

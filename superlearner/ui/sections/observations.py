@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from superlearner.emulator import Emulator
+from superlearner.emulator import Emulator, YesNo
 from superlearner.errors import InputError
 from superlearner.explore.calibration.observed import ESTIMATE, FEWEST_TO_ESTIMATE, MOST_POINTS
 from superlearner.explore.calibration.tables import SD, TESTED, as_columns, observation_table, own_column
@@ -22,10 +22,7 @@ from superlearner.workspace import SITE
 LAWS = {"sd": "Give or take", "relative": "Within a percentage", "counts": "A count", "trials": "Positives of so many"}
 OBSERVED_AS = {"run": "One run or outcome", "mean": "An average over many"}
 SIZES = {
-    "sd": (
-        "Uncertainty",
-        "One standard deviation of the observation's error. For a 95% interval, a quarter of its width.",
-    ),
+    "sd": ("Uncertainty", "One standard deviation of the error. For a 95% interval, a quarter of its width."),
     "relative": ("Per cent", "One standard deviation, as a share of the value: two errors in three are smaller."),
     "trials": ("Number tested", f"A column headed '{TESTED}' in the file can give each row its own."),
 }
@@ -50,19 +47,12 @@ def observation_controls(emulator: Emulator, wide: DeltaGenerator) -> None:
         _measured_as(emulator, name, table)
     if any(emulator.output(name).chance_share for name in names):
         meaning = "The simulator is noisy. Its scatter counts as error for one run, but not for an average."
-        st.radio(
-            "What was observed", list(OBSERVED_AS), format_func=OBSERVED_AS.get, help=meaning, **option("of", "run")
-        )
+        tie = option("of", "run")
+        st.radio("What was observed", list(OBSERVED_AS), format_func=OBSERVED_AS.get, help=meaning, **tie)
     meaning = "Each gets a column. Rows with the same values are one experiment, and all share the other inputs."
     tie = kept("known-inputs", known_inputs(emulator), partial(_know, emulator))
-    st.multiselect(
-        "Known in each experiment",
-        emulator.inputs,
-        format_func=column_titles(emulator),
-        help=meaning,
-        placeholder="No inputs",
-        **tie,
-    )
+    look: dict[str, Any] = {"format_func": column_titles(emulator), "help": meaning, "placeholder": "No inputs"}
+    st.multiselect("Known in each experiment", emulator.inputs, **look, **tie)
     if not SITE.view_only:
         with input_errors():
             _from_a_file(emulator)
@@ -73,9 +63,8 @@ def observation_controls(emulator: Emulator, wide: DeltaGenerator) -> None:
 
 def option(name: str, usual: Any) -> dict[str, Any]:
     """Keywords for a control whose value is saved with the observations."""
-    return kept(
-        f"calibration-{name}", _observations().get(name, usual), lambda value: _observations().update({name: value})
-    )
+    value = _observations().get(name, usual)
+    return kept(f"calibration-{name}", value, lambda value: _observations().update({name: value}))
 
 
 def known_inputs(emulator: Emulator) -> list[str]:
@@ -93,15 +82,11 @@ def _table(emulator: Emulator, names: list[str]) -> pd.DataFrame:
     extras = filter(None, (own_column(stored, name, word) for name in names for word in (SD, TESTED)))
     columns = dict.fromkeys([*known_inputs(emulator), *(axis.name for axis in axes), *names, *extras])
     table = stored.reindex(columns=list(columns))
-    table = table.reindex(
-        range(max(1, (table.last_valid_index() or 0) + 1, len(stored) * bool(axes or known_inputs(emulator))))
-    )
+    is_a_list = axes or known_inputs(emulator)  # whose blank rows are about to be filled in
+    table = table.reindex(range(max(1, len(stored) if is_a_list else (table.last_valid_index() or 0) + 1)))
     texts = [axis.name for axis in axes if axis.origin] + [each.name for each in emulator.space if each.levels]
-    return table.apply(
-        lambda column: (
-            column.astype("string") if column.name in texts else pd.to_numeric(column, errors="coerce").astype(float)
-        )
-    )
+    numbers = {name: pd.to_numeric(column, errors="coerce").astype(float) for name, column in table.items()}
+    return pd.DataFrame({name: table[name].astype("string") if name in texts else numbers[name] for name in table})
 
 
 def _headings(emulator: Emulator) -> dict[str, Any]:
@@ -114,8 +99,9 @@ def _store(table: pd.DataFrame) -> None:
 
 
 def _set_value(name: str, value: float | None) -> None:
-    columns = {key: values[:1] for key, values in _observations().get("columns", {}).items()}
-    _observations()["columns"] = columns | {name: [value]}
+    stored = pd.DataFrame(_observations().get("columns", {})).astype(object)
+    stored.loc[0, name] = value
+    _store(stored)
 
 
 def _know(emulator: Emulator, names: list[str]) -> None:
@@ -129,6 +115,8 @@ def _choose(emulator: Emulator, names: list[str]) -> None:
 
 
 def _first_way(emulator: Emulator, name: str) -> dict[str, Any]:
+    if isinstance(emulator.output(name).kind, YesNo):
+        return {"trials": 1}
     return {"sd": ESTIMATE} if name in emulator.curve_outputs else _usual(emulator, name, "sd")
 
 
@@ -148,11 +136,8 @@ def _measured_as(emulator: Emulator, name: str, table: pd.DataFrame) -> None:
     if law == "counts" or (law != "relative" and own_column(table, name, TESTED if law == "trials" else SD)):
         return
     if law != "trials" and (size == ESTIMATE or table[name].count() >= FEWEST_TO_ESTIMATE):
-        tie = kept(
-            f"estimate-{name}",
-            size == ESTIMATE,
-            lambda on: store({law: ESTIMATE} if on else _usual(emulator, name, law)),
-        )
+        ways = {True: {law: ESTIMATE}, False: _usual(emulator, name, law)}
+        tie = kept(f"estimate-{name}", size == ESTIMATE, lambda is_on: store(ways[is_on]))
         st.toggle("Estimate its size", **tie)
     if size != ESTIMATE:
         (label, meaning), unit = SIZES[law], 100 if law == "relative" else 1

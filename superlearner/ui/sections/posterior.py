@@ -37,9 +37,8 @@ def posterior_controls(emulator: Emulator) -> dict[str, Any]:
                 uncertain_controls(emulator, "priors", known_inputs(emulator))
     with st.expander("More options"):
         meaning = "How wrong the simulator itself may be, as a share of the observed values. It widens the posterior."
-        allowance = st.number_input(
-            "Allowance, in %", 0.0, 100.0, step=5.0, format="%g", help=meaning, **option("allowance", 0.0)
-        )
+        tie = option("allowance", 0.0)
+        allowance = st.number_input("Allowance, in %", 0.0, 100.0, step=5.0, format="%g", help=meaning, **tie)
         seed = st.number_input("Seed", 0, MAX_SEED, help="The same seed gives the same answer.", **option("seed", 0))
     of = emulator.observations.get("of", "run")
     return {"ranges": emulator.ranges, "allowance": allowance / 100, "of": of, "seed": int(seed)}
@@ -50,9 +49,7 @@ def show_posterior(emulator: Emulator, options: dict[str, Any]) -> None:
     scores = [len(emulator.frame), *(f"{each.r2:.9g}" for each in emulator.trained.values())]
     question = to_json([emulator.observations, emulator.priors, options, scores])
     is_stale = emulator.posterior.get("question", question) != question
-    posterior = remembered(
-        emulator, ("posterior", id(emulator.posterior.get("draws"))), lambda: Posterior.kept_in(emulator)
-    )
+    posterior = Posterior.kept_in(emulator)
     if observed:
         measured_from(emulator, observed)  # a mistake is told now, and not when Calibrate is pressed
         uncertain_space(emulator.space, emulator.priors)
@@ -85,9 +82,8 @@ def _show(emulator: Emulator, posterior: Posterior) -> None:
     for fault in posterior.faults:
         st.error(fault, icon=":material/block:")
     if posterior.reproduced:
-        st.markdown(
-            f"**{markdown_safe(' '.join(readings(posterior, emulator.title)) or 'The data narrow no input much.')}**"
-        )
+        said = " ".join(readings(posterior, emulator.title)) or "The data narrow no input much."
+        st.markdown(f"**{markdown_safe(said)}**")
     show_chart(*charts.fit_chart(emulator, posterior))
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Send the posterior to Risk", icon=":material/percent:"):
@@ -105,18 +101,17 @@ def _show(emulator: Emulator, posterior: Posterior) -> None:
     show_chart(charts.marginals_figure(emulator, posterior), posterior.summary().reset_index(), "posterior", reading)
     st.table(charts.summary_table(emulator, posterior).map(markdown_safe), border="horizontal", hide_index=True)
     if len(posterior.unknown) > 1:
-        look = {"max_selections": MOST_PAIRS, "placeholder": "Those that matter most"}
-        chosen = pick_columns(emulator, "Inputs in the plot", emulator.inputs, "posterior-pairs", **look)
-        ordered = [
-            name
-            for name in emulator.by_importance([each.output for each in posterior.fits])
-            if name in posterior.unknown
-        ]
-        space = Space(
-            tuple(charts.spanned(emulator.space[name], posterior.draws) for name in chosen or ordered[:FIRST_PAIRS])
-        )
-        reading = "A slanting cloud shows two inputs that can make up for each other."
-        show_chart(pairs_figure(space, posterior.draws, emulator.title), posterior.draws, "posterior pairs", reading)
+        _show_pairs(emulator, posterior)
+
+
+def _show_pairs(emulator: Emulator, posterior: Posterior) -> None:
+    look = {"max_selections": MOST_PAIRS, "placeholder": "Those that matter most"}
+    chosen = pick_columns(emulator, "Inputs in the plot", emulator.inputs, "posterior-pairs", **look)
+    ordered = emulator.by_importance([each.output for each in posterior.fits])
+    chosen = chosen or [name for name in ordered if name in posterior.unknown][:FIRST_PAIRS]
+    space = Space(tuple(charts.spanned(emulator.space[name], posterior.draws) for name in chosen))
+    reading = "A slanting cloud shows two inputs that can make up for each other."
+    show_chart(pairs_figure(space, posterior.draws, emulator.title), posterior.draws, "posterior pairs", reading)
 
 
 def _send_to_risk(posterior: Posterior) -> None:
@@ -124,9 +119,7 @@ def _send_to_risk(posterior: Posterior) -> None:
     tab.view.uncertain.clear()
     for name, values in posterior.draws.items():
         tab.view.uncertain[name] = {"rows": values.tolist()} if name in posterior.unknown else posterior.best[name]
-    tab.notice = (
-        "The inputs are now drawn from the posterior. A chance here is for a new run, and not the observed one."
-    )
+    tab.notice = "The inputs are now drawn from the posterior. A chance here is for a new run, not the observed one."
     tab.save()
     go_to("risk")
 

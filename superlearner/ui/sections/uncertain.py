@@ -65,9 +65,8 @@ def _control(emulator: Emulator, each: Input, typical: Any, purpose: Purpose) ->
         starts |= {FIXED: typical, ABOUT: {"about": typical, "sd": float(f"{width / 10:.1g}")}}
         starts |= {SKEWED: {"median": typical, "factor": 1.5}} if typical > 0 else {}
     way = _way_of(given)
-    st.selectbox(
-        label, list(starts | {way: None}), **kept(f"{purpose}-way-{name}", way, lambda way: store(starts[way]))
-    )
+    tie = kept(f"{purpose}-way-{name}", way, lambda way: store(starts[way]))
+    st.selectbox(label, list(starts | {way: None}), **tie)
     box = partial(_box, f"{purpose}-{name}")
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         if way == FIXED:

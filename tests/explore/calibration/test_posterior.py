@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import true_posteriors as true
-from scipy.stats import binom, ks_2samp, norm, poisson
+from scipy.stats import binom, ks_2samp, linregress, norm, poisson
 
 import superlearner as sl
 from superlearner import Observed
@@ -177,3 +177,12 @@ def test_the_command(drug, tmp_path, capsys):
 def test_a_mistake_is_named(drug, observed, words):
     with pytest.raises(sl.InputError, match=words):
         sl.calibrate(drug, {"level": observed})
+
+
+def test_one_error_is_estimated_from_experiments_of_one_value_each(toy):
+    counts = np.resize(range(1, 7), 12)
+    values = 0.5 * counts + np.random.default_rng(0).normal(0, 0.2, 12)
+    found = sl.calibrate(toy, {"slope": [Observed(y, known={"n": n}) for n, y in zip(counts, values, strict=True)]})
+    exact = linregress(np.r_[counts, -counts], np.r_[values, -values])  # through the origin
+    assert found.draws["a"].mean() == pytest.approx(exact.slope, abs=0.005)
+    assert found.fits[0].estimated[1] == pytest.approx(np.std(values - exact.slope * counts, ddof=1), rel=0.15)
