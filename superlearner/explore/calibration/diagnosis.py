@@ -6,10 +6,12 @@ import numpy as np
 from scipy.special import chdtri
 
 from superlearner.explore.calibration.experiment import Errors, Experiment
+from superlearner.explore.calibration.observed import Measured
 from superlearner.explore.calibration.particles import Population
 
 AGREE, SAME_EVIDENCE = 0.15, 2.0  # Kolmogorov's distance between two populations; and their log evidence
 UNLIKELY = 0.001
+INFLATED, UNEXPLAINED = 4.0, 0.3  # times the scatter between neighbouring values; a share of the values' spread
 ROUGHER = 3.0  # times the variance that is expected in the directions in which no runs differ
 
 
@@ -37,7 +39,15 @@ def is_reproduced(experiment: Experiment, coded: np.ndarray, errors: Errors) -> 
         chances = each.trained.interval(experiment.with_known(coded), 0.99, "mean")
         nearest = np.clip(each.values.mean(), *chances).clip(0.001, 0.999)
         fitting &= each.deviance(nearest[:, None]).sum(axis=1) < chdtri(len(each.values), UNLIKELY)
-    return bool(fitting.mean() > 0.1)
+    hidden = [_hides_a_misfit(each, own) for each, own in zip(experiment.measured, errors.factors.T, strict=True)]
+    return bool(fitting.mean() > 0.1) and not any(hidden)
+
+
+def _hides_a_misfit(measured: Measured, factors: np.ndarray) -> bool:
+    """An estimated error can grow to explain anything. It then dwarfs the data's scatter, and rivals their range."""
+    least = np.quantile(factors, 0.05)
+    spread = np.std(np.log(measured.values) if measured.law == "relative" else measured.values)
+    return bool(least > INFLATED and least * measured.size[0] > UNEXPLAINED * spread)
 
 
 def widening(experiments: list[Experiment], coded: np.ndarray, errors: list[Errors]) -> float:

@@ -1,7 +1,7 @@
 """The observations that share their known inputs, with a likelihood for each scale at which the runs were fitted."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,7 @@ MOST_RUNS, FEWEST_RUNS, BEST_RUNS = 20_000, 4, 12
 FITTED_RUNS = (500, 300, 140)  # at each scale: first from all over, and then those nearest to the settings that fit
 POOL, CROWDED = 4, 0.3  # times as many runs as are wanted; and a share of the usual gap
 NEGLIGIBLE = 0.1  # a variance, beside that of the measurement
+AS_GOOD = 6  # in deviance
 MOST_EXPERIMENTS = 60
 SHARED = 0.3  # the correlation between experiments of the stand-in's error, and of the simulator's own
 ERROR_SCORES, ERROR_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
@@ -67,7 +68,7 @@ class Experiment:
             raise InputError(f"Too few runs reach the observations of {listed(each.trained.name for each in outputs)}.")
         if self.with_chance and (state := next((each.trained.state for each in self.measured), None)):
             states = pd.Series(state.observed, state.rows)[self.rows].to_numpy()
-            likeliest, *others = states[self._best_fitting(FEWEST_RUNS)]
+            likeliest, *others = states[np.r_[self._best_fitting(FEWEST_RUNS), self._not_ruled_out()]]
             if np.all(others == likeliest):  # early data may not yet tell
                 self.state, self.rows = (state, likeliest), self.rows[states == likeliest]
 
@@ -89,6 +90,12 @@ class Experiment:
             scaled = each.scaled(runs)
             misfits += np.mean((scaled - each.scaled(each.values)) ** 2, axis=1) / units_of([scaled])[0] ** 2
         return np.argsort(misfits, kind="stable")[:count]
+
+    def _not_ruled_out(self) -> np.ndarray:
+        """The runs that the measurements cannot tell from the best of them."""
+        pairs = zip(self.measured, self.true_values(self.rows), strict=True)
+        deviances = np.sum([each.deviance(runs).sum(axis=1) for each, runs in pairs], axis=0)
+        return np.flatnonzero(deviances < deviances.min() + AS_GOOD)
 
     def sharpen(self, count: int, fitting: np.ndarray | None, seed: int) -> None:
         """Add a scale, of so many runs: from all over, or those near some coded settings and near the best runs."""
@@ -165,7 +172,12 @@ def experiments_of(
                 break
         else:
             experiments.append(experiment := Experiment(emulator, [], [], each.known, allowance, of == "run"))
-        (experiment.outcomes if isinstance(each.trained.kind, YesNo) else experiment.measured).append(each)
+        if not isinstance(each.trained.kind, YesNo):
+            experiment.measured.append(each)
+        elif of == "run" and each.law == "sd" and np.isin(each.values, (0, 1)).all():  # an outcome, and not a share
+            experiment.outcomes.append(replace(each, law="trials", size=np.ones(len(each.values)), is_estimated=False))
+        else:
+            experiment.outcomes.append(each)
     if len(experiments) > MOST_EXPERIMENTS:
         raise InputError(f"There are {len(experiments):,} experiments, and the limit is {MOST_EXPERIMENTS}. Use fewer.")
     for experiment in experiments:

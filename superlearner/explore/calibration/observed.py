@@ -233,8 +233,8 @@ def _scatter(name: str, measured: list[Measured]) -> float:
     series = [np.log(each.values) if each.law == "relative" else each.values for each in measured]
     if len(values := np.concatenate(series)) < FEWEST_TO_ESTIMATE:
         raise InputError(
-            f"Say how exactly {quoted(name)} was measured. Its error can be estimated only from {FEWEST_TO_ESTIMATE} "
-            "values or more."
+            f"Say how exactly {quoted(name)} was measured, or add values. Its error can be estimated only from "
+            f"{FEWEST_TO_ESTIMATE} values or more."
         )
     ordered = [own if each.at is None else own[np.argsort(each.at)] for each, own in zip(measured, series, strict=True)]
     bends = np.concatenate([np.diff(each, 2) for each in ordered])

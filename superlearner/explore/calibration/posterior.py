@@ -29,7 +29,7 @@ POPULATIONS = 1000, 3000  # the size of each of two; and of each of two more, if
 DRAWS, PRIOR_DRAWS, WIDER_DRAWS, JUDGED_DRAWS = 2000, 1000, 600, 500
 NOT_CONVERGED = "The sampler has not converged: two independent runs of it disagree. Do not rely on these draws."
 NOT_REPRODUCED = (
-    "No setting reproduces these data within the errors that you gave. Check the values, their units and their errors, "
+    "No setting reproduces these data within their errors. Check the values, their units and their errors, "
     "widen the priors, or allow for a simulator that is somewhat wrong. Do not rely on these draws."
 )
 _TABLES = ("draws", "prior", "wider")

@@ -14,7 +14,7 @@ UNINFORMED = 0.12  # Kolmogorov's distance between the prior and the posterior
 TIED, STILL_WIDE = 0.92, 0.25  # a correlation; and a share of the prior's width
 EDGE, PILED = 0.02, 0.3  # shares of the prior, and of the posterior
 LIMITING, BEYOND = 1.5, 0.1
-MOST_PAIRED = 20
+MOST_PAIRED, DECADES = 20, 20
 
 Titles = Callable[[str], str]
 
@@ -29,7 +29,8 @@ def readings(posterior: Posterior, title: Titles = str) -> list[str]:
     silent = [name for name in draws if _distance(draws[name], prior[name]) < UNINFORMED]
     silent = [name for name in silent if not any(name in pair for pair in pairs)]
     found = []
-    if narrowed := [name for name in widths.sort_values().index if widths[name] < 0.6 and name not in silent]:
+    told_below = [*silent, *(name for pair in pairs for name in pair)]
+    if narrowed := [name for name in widths.sort_values().index if 0 < widths[name] < 0.6 and name not in told_below]:
         shares = [f"{title(name)} to {percent(widths[name])}" for name in narrowed]
         found.append(f"The data narrow {joined(shares, 4)} of {'their priors' if shares[1:] else 'its prior'}.")
     found += list(pairs.values())[:3]
@@ -54,7 +55,11 @@ def limit_reading(posterior: Posterior) -> str:
 
 
 def _widths(posterior: Posterior) -> pd.Series:
+    """As shares of the priors', and in logarithms where a prior is spread over decades."""
     summary = posterior.summary().astype(float)
+    lower, median, upper = (summary[f"prior {each}"] for each in ("lower", "median", "upper"))
+    is_log = (summary.min(axis=1) > 0) & (upper > DECADES * lower) & (median < upper / 4)
+    summary.loc[is_log] = np.log(summary.loc[is_log])
     return ((summary["upper"] - summary["lower"]) / (summary["prior upper"] - summary["prior lower"])).dropna()
 
 
@@ -81,7 +86,7 @@ def _tie(draws: pd.DataFrame, prior: pd.DataFrame, title: Titles) -> str:
 
 
 def _shape(draws: pd.Series, prior: pd.Series, name: str) -> str:
-    if draws.dtype.kind in "bO":
+    if draws.dtype.kind in "bO" or draws.quantile([0.05, 0.95], interpolation="nearest").nunique() == 1:
         shares = draws.value_counts(normalize=True)
         return f"{name} is likeliest to be {shares.index[0]} ({percent(shares.iloc[0])})."
     if draws.dtype.kind == "f" and len(parts := humps(draws.to_numpy())) == 2:

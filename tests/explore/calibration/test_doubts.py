@@ -1,0 +1,60 @@
+"""Data that leave more open than they seem to, or that the simulator cannot have produced."""
+
+import numpy as np
+import pytest
+
+import superlearner as sl
+from superlearner import Observed
+from superlearner.errors import ExploringWarning
+from superlearner.explore.calibration.readings import readings
+
+QUICK = {"preset": "quick", "n_jobs": 1}
+DAYS = np.arange(1.0, 31)
+
+
+def logistic(rate, size):
+    return size / (1 + (size / 10 - 1) * np.exp(-rate * DAYS))
+
+
+def with_curves(design, curves):
+    return design.assign(**{f"y_{day:.0f}": column for day, column in zip(DAYS, curves.T, strict=True)})
+
+
+@pytest.fixture(scope="module")
+def growth():
+    design = sl.first_design({"rate": (0.1, 0.5), "size": (200.0, 1000.0)}, 60)
+    table = with_curves(design, logistic(design[["rate"]].to_numpy(), design[["size"]].to_numpy()))
+    return sl.train(table, "y", list(design), **QUICK)
+
+
+@pytest.mark.parametrize(("mistake", "law"), [(1000, "sd"), (0.01, "sd"), (10, "relative")])
+def test_an_estimated_error_does_not_hide_wrong_units(growth, mistake, law):
+    seen = logistic(0.22, 600) * np.random.default_rng(0).lognormal(0, 0.04, len(DAYS))
+    assert sl.calibrate(growth, {"y": Observed(seen, **{law: "estimate"})}).reproduced
+    with pytest.warns(ExploringWarning, match="No setting reproduces"):
+        sl.calibrate(growth, {"y": Observed(seen * mistake, **{law: "estimate"})})
+
+
+def test_one_outcome_is_not_taken_for_an_exact_share():
+    design = sl.first_design({"a": (0.0, 1.0)}, 400)
+    emulator = sl.train(design.assign(y=np.random.default_rng(0).random(400) < design["a"]), "y", ["a"], **QUICK)
+    found = sl.calibrate(emulator, {"y": (1, 0.02)}).summary().loc["a", ["lower", "median", "upper"]]
+    assert list(found) == pytest.approx(np.sqrt([0.05, 0.5, 0.95]), abs=0.08)
+
+
+def test_a_quiet_start_does_not_end_an_outbreak_that_may_still_take_off():
+    design, rng = sl.first_design({"rate": (0.2, 0.3)}, 200), np.random.default_rng(0)
+    takes_off = rng.random((200, 1)) < 0.6
+    cases = np.where(takes_off, 0.2 * np.exp(design[["rate"]].to_numpy() * DAYS), 0.2 * np.exp(-DAYS / 5))
+    emulator = sl.train(with_curves(design, rng.poisson(cases)), "y", ["rate"], **QUICK)
+    (fit,) = sl.calibrate(emulator, {"y": Observed([0, 0, 0], DAYS[:3], counts=True)}).fits
+    assert fit.band[0, -1] < 5 and fit.band[2, -1] > 80  # the last day has none, or from 80 to 1,600
+
+
+def test_readings_of_a_whole_number_and_of_an_input_that_spans_decades():
+    design = sl.first_design({"power": (0.0, 4.0), "n": range(1, 7)}, 80)
+    table = design.assign(k=10 ** design["power"], twice=2.0 * design["n"])
+    emulator = sl.train(table, ["power", "twice"], ["k", "n"], **QUICK)
+    said = " ".join(readings(sl.calibrate(emulator, {"power": (1, 0.25), "twice": (6, 0.1)})))
+    assert "n is likeliest to be 3" in said
+    assert float(said.partition("narrow k to ")[2].partition("%")[0]) == pytest.approx(100 * 3.29 * 0.25 / 3.6, abs=3)
