@@ -49,9 +49,9 @@ def lotka_volterra(folder: Path) -> None:
         for _ in range(ROUNDS):
             emulator = sl.train(table, names, list(true.PREDATOR_PRIORS), preset="quick")
             found = sl.calibrate(emulator, observed, true.PREDATOR_PRIORS)
-            scores.append(true.told_apart(found.draws, exact))
+            scores.append(f"{true.told_apart(found.draws, exact):.2f}{' (it warned)' if found.faults else ''}")
             table = pd.concat([table, true.predators(sl.propose_runs(emulator, RUNS, posterior=found))])
-        print("Lotka-Volterra, after each round:", np.round(scores, 2), flush=True)
+        print("Lotka-Volterra, after each round:", *scores, flush=True)
 
 
 def outbreak(_: Path) -> None:

@@ -20,6 +20,7 @@ from superlearner.explore.calibration.model import Model
 from superlearner.explore.calibration.observed import Measured, Observations, measured_from
 from superlearner.explore.calibration.particles import Population
 from superlearner.explore.calibration.tables import kept_observations
+from superlearner.explore.doubt import likely_to_fail
 from superlearner.explore.predictions import outside_the_runs
 from superlearner.explore.progress import OnProgress, quietly
 from superlearner.explore.risk.inputs import Uncertain, uncertain_space
@@ -48,7 +49,7 @@ class Posterior:
     converged: bool
     reproduced: bool  # whether any setting comes as near to the data as their errors allow
     widening: float  # about how many times narrower it would be if the emulator had no error
-    beyond: float  # the share of the draws that lies outside the ranges that were run
+    beyond: float  # the share of the draws that lies outside the ranges that were run, or where runs fail
 
     def __repr__(self) -> str:
         return f"<Posterior of {', '.join(self.unknown)}: {len(self.draws):,} draws>"
@@ -164,5 +165,5 @@ def _posterior(
         converged=converged,
         reproduced=all(diagnosis.is_reproduced(each, coded, own) for each, own in judged),
         widening=diagnosis.widening(model.experiments, coded, errors),
-        beyond=float(np.any(list(outside.values()), axis=0).mean()),
+        beyond=float(np.any([*outside.values(), likely_to_fail(model.emulator, coded)], axis=0).mean()),
     )

@@ -11,6 +11,7 @@ from superlearner.explore.risk.spread import humps
 from superlearner.wording import estimate_text, joined, number, percent
 
 UNINFORMED = 0.12  # Kolmogorov's distance between the prior and the posterior
+NARROWED = 0.75  # of the prior's width
 TIED, STILL_WIDE = 0.92, 0.25  # a correlation; and a share of the prior's width
 EDGE, PILED = 0.02, 0.3  # shares of the prior, and of the posterior
 LIMITING, BEYOND = 1.5, 0.1
@@ -30,7 +31,9 @@ def readings(posterior: Posterior, title: Titles = str) -> list[str]:
     silent = [name for name in silent if not any(name in pair for pair in pairs)]
     found = []
     told_below = [*silent, *(name for pair in pairs for name in pair)]
-    if narrowed := [name for name in widths.sort_values().index if 0 < widths[name] < 0.6 and name not in told_below]:
+    if narrowed := [
+        name for name in widths.sort_values().index if 0 < widths[name] < NARROWED and name not in told_below
+    ]:
         shares = [f"{title(name)} to {percent(widths[name])}" for name in narrowed]
         found.append(f"The data narrow {joined(shares, 4)} of {'their priors' if shares[1:] else 'its prior'}.")
     found += list(pairs.values())[:3]
@@ -42,7 +45,7 @@ def readings(posterior: Posterior, title: Titles = str) -> list[str]:
         size = "{} ({})".format(*estimate_text(*fit.estimated[[1, 0, 2]] * (100 if fit.is_relative else 1)))
         found.append(f"The error in measuring {title(fit.output)} is {size}{' per cent' if fit.is_relative else ''}.")
     if posterior.beyond > BEYOND:
-        found.append(f"{percent(posterior.beyond)} of the draws lie beyond the runs, where the emulator guesses.")
+        found.append(f"{percent(posterior.beyond)} of the draws lie beyond the runs that worked, and rest on guesses.")
     return found
 
 

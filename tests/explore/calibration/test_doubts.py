@@ -58,3 +58,11 @@ def test_readings_of_a_whole_number_and_of_an_input_that_spans_decades():
     said = " ".join(readings(sl.calibrate(emulator, {"power": (1, 0.25), "twice": (6, 0.1)})))
     assert "n is likeliest to be 3" in said
     assert float(said.partition("narrow k to ")[2].partition("%")[0]) == pytest.approx(100 * 3.29 * 0.25 / 3.6, abs=3)
+
+
+def test_draws_where_every_run_failed_are_said_to_be_guesses():
+    design = sl.first_design({"a": (0.0, 1.0), "b": (0.0, 1.0)}, 150)
+    total = design["a"] + design["b"]
+    emulator = sl.train(design.assign(y=total.where(total < 1.3)), "y", list(design), **QUICK)
+    assert sl.calibrate(emulator, {"y": (0.6, 0.02)}).beyond < 0.1
+    assert "beyond the runs that worked" in " ".join(readings(sl.calibrate(emulator, {"y": (1.55, 0.02)})))
