@@ -31,9 +31,8 @@ def readings(posterior: Posterior, title: Titles = str) -> list[str]:
     silent = [name for name in silent if not any(name in pair for pair in pairs)]
     found = []
     told_below = [*silent, *(name for pair in pairs for name in pair)]
-    if narrowed := [
-        name for name in widths.sort_values().index if 0 < widths[name] < NARROWED and name not in told_below
-    ]:
+    widths = widths.drop(told_below, errors="ignore").sort_values()
+    if narrowed := list(widths.index[widths.between(0, NARROWED, inclusive="neither")]):
         shares = [f"{title(name)} to {percent(widths[name])}" for name in narrowed]
         found.append(f"The data narrow {joined(shares, 4)} of {'their priors' if shares[1:] else 'its prior'}.")
     found += list(pairs.values())[:3]

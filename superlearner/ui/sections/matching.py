@@ -10,6 +10,7 @@ from superlearner.emulator import Emulator, Space
 from superlearner.explore.calibration.matching import Match, history_match
 from superlearner.explore.calibration.tables import kept_observations
 from superlearner.ui.sections import search_controls as shared
+from superlearner.ui.sections.observations import known_inputs
 from superlearner.ui.sections.search_controls import search
 from superlearner.ui.session import kept
 from superlearner.ui.text import markdown_safe
@@ -46,7 +47,8 @@ def show_match(emulator: Emulator, options: dict[str, Any]) -> None:
 
 
 def _show_region(emulator: Emulator, match: Match, outputs: list[str]) -> None:
-    ordered = [name for name in emulator.by_importance(outputs) if not match.space[name].fixed] or emulator.inputs
+    given = [*known_inputs(emulator), *(each.name for each in match.space if each.fixed)]
+    ordered = [name for name in emulator.by_importance(outputs) if name not in given] or emulator.inputs
     chart, side = st.columns([1.45, 1])
     with side:
         st.metric("Space that remains plausible", percent(match.share))
