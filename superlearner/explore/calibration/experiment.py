@@ -127,10 +127,11 @@ class Experiment:
         places = place(self.emulator.space, self.with_known(coded))
         means, own = map(np.array, zip(*(each.stand_in.predict(places) for each in self.likelihoods), strict=True))
         chance = np.array([each.stand_in.chance for each in self.likelihoods])
+        spreads, own = own, own * [[each.stand_in.optimism**2] for each in self.likelihoods]
         errors = (own + chance[:, None]) * [[each.usual_miss] for each in self.likelihoods]
         # Far from its own runs, a close scale would predict their mean, which is just what fits.
         for scale, each in enumerate(self.likelihoods[1:], 1):
-            is_far = (own[scale] + chance[scale] > each.stand_in.reach) & (errors[scale] > NEGLIGIBLE)
+            is_far = (spreads[scale] + chance[scale] > each.stand_in.reach) & (errors[scale] > NEGLIGIBLE)
             errors[scale, is_far] = np.inf
         scales, rows = errors.argmin(axis=0), np.arange(len(coded))
         return Predicted(scales, means[scales, rows], own[scales, rows], chance[scales] * self.with_chance)

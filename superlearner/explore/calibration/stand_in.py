@@ -10,6 +10,7 @@ from superlearner.candidates import one_thread
 
 ALONE = 2  # leading components, each of which gets a kernel of its own
 AMONG_RUNS = 0.9
+OVERFITTED, MOST_OPTIMISM = 40, 10  # were set on five smooth functions of 2 to 10 inputs
 
 
 class StandIn:
@@ -20,6 +21,9 @@ class StandIn:
         from superlearner.candidates.gp.shared import SharedProcess
 
         self._mean, self._is_random = results.mean(axis=0), is_random
+        # The kernel is tuned on these very runs. With few for each input, it misses them by less than it will new ones.
+        inputs_a_run = np.count_nonzero(np.ptp(places, axis=0)) / len(places)
+        self.optimism = min(1 + OVERFITTED * inputs_a_run**2, MOST_OPTIMISM)
         centred = (results - self._mean) / units
         _, sizes, basis = np.linalg.svd(centred, full_matrices=False)
         basis = basis[sizes > 1e-9 * max(sizes[0], 1e-3)][: None if np.ptp(places, axis=0).any() else 0]

@@ -7,6 +7,7 @@ import superlearner as sl
 from superlearner import Observed
 from superlearner.errors import ExploringWarning
 from superlearner.explore.calibration.readings import readings
+from superlearner.explore.calibration.stand_in import StandIn
 
 QUICK = {"preset": "quick", "n_jobs": 1}
 DAYS = np.arange(1.0, 31)
@@ -66,3 +67,17 @@ def test_draws_where_every_run_failed_are_said_to_be_guesses():
     emulator = sl.train(design.assign(y=total.where(total < 1.3)), "y", list(design), **QUICK)
     assert sl.calibrate(emulator, {"y": (0.6, 0.02)}).beyond < 0.1
     assert "beyond the runs that worked" in " ".join(readings(sl.calibrate(emulator, {"y": (1.55, 0.02)})))
+
+
+def test_a_stand_in_from_few_runs_does_not_trust_its_own_misses():
+    def wavy(x):
+        return 10 * np.sin(np.pi * x[:, :1] * x[:, 1:2]) + 20 * (x[:, 2:3] - 0.5) ** 2 + 10 * x[:, 3:4] + 5 * x[:, 4:5]
+
+    held = []
+    for seed in range(20, 28):
+        runs, new = np.split(np.random.default_rng(seed).random((325, 7)), [25])
+        stand_in = StandIn(runs, wavy(runs), wavy(runs).std(axis=0), False, seed)
+        means, variances = stand_in.predict(new)
+        errors = stand_in.optimism * np.sqrt(variances * np.mean(stand_in.misses**2))
+        held.append(np.abs(means - wavy(new))[:, 0] < 1.645 * errors)
+    assert 0.8 < np.mean(held) < 0.99
