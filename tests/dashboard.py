@@ -200,7 +200,8 @@ def audit(page, name, count=1):
     charts(page, count)
     if folder := os.environ.get("SCREENSHOTS"):
         page.screenshot(path=f"{folder}/{name}.png")
-    assert page.evaluate(AUDIT) == []
+    faults = page.evaluate(AUDIT)
+    assert not faults, faults
 
 
 def type_setting(page, name, value):

@@ -100,9 +100,10 @@ def _outline(each: Input, table: pd.DataFrame) -> Trace:
     return {"x": np.repeat(edges, 2), "y": np.r_[0, np.repeat(densities, 2), 0]}
 
 
-def spanned(each: Input, *tables: pd.DataFrame) -> Input:
-    """Over nearly all of its values in each table."""
-    ends = np.array([np.quantile(each.encode(table[each.name]), [0.002, 0.998], method="nearest") for table in tables])
+def spanned(each: Input, *tables: pd.DataFrame, tail: float = 0.002) -> Input:
+    """Over its values in each table, but for a share at either end."""
+    codes = (each.encode(table[each.name]) for table in tables)
+    ends = np.array([np.quantile(own, [tail, 1 - tail], method="nearest") for own in codes])
     return each if each.levels else each.spanning(float(ends.min()), float(ends.max()))
 
 

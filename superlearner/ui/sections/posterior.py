@@ -109,7 +109,7 @@ def _show_pairs(emulator: Emulator, posterior: Posterior) -> None:
     chosen = pick_columns(emulator, "Inputs in the plot", emulator.inputs, "posterior-pairs", **look)
     ordered = emulator.by_importance([each.output for each in posterior.fits])
     chosen = chosen or [name for name in ordered if name in posterior.unknown][:FIRST_PAIRS]
-    space = Space(tuple(charts.spanned(emulator.space[name], posterior.draws) for name in chosen))
+    space = Space(tuple(charts.spanned(emulator.space[name], posterior.draws, tail=0) for name in chosen))
     reading = "A slanting cloud shows two inputs that can make up for each other."
     show_chart(pairs_figure(space, posterior.draws, emulator.title), posterior.draws, "posterior pairs", reading)
 
