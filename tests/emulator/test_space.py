@@ -8,9 +8,9 @@ from superlearner import ale, effect_map, history_match, pdp_ice, sobol, train, 
 from superlearner.charts.effects import effect_figure
 from superlearner.charts.maps import map_figure
 from superlearner.charts.next_runs import batch_figure
+from superlearner.charts.pairs import pairs_figure
 from superlearner.charts.runs import scatter_figure
-from superlearner.charts.search import pairs_figure
-from superlearner.emulator.space import Input
+from superlearner.emulator.space import Input, Space
 from superlearner.explore.runs import error_scatter
 
 
@@ -48,7 +48,7 @@ def test_every_chart_draws_it_on_a_log_axis_that_spans_its_runs(emulator):
         assert figure.layout.xaxis.type == "log"
         span = figure.layout.xaxis.autorangeoptions
         assert [span.clipmin, span.clipmax] == pytest.approx([rate.low, rate.high], rel=0.12)
-    pairs = pairs_figure(match, ["rate"])
+    pairs = pairs_figure(Space((match.space["rate"],)), match.plausible[["rate"]])
     assert pairs.layout.xaxis.range == pytest.approx([-4.2, 0.2], abs=0.05)
     others = [
         scatter_figure(error_scatter(emulator, "y"), ["rate"], str, ""),
