@@ -52,7 +52,9 @@ function fitWords(plot) {
     const letters = [...(line.whole ??= before.trim())]
     line.kept = Math.floor((line.kept ?? letters.length) * 0.92)
     text.hidden = isNumber(text) || line.kept < FEWEST_LETTERS
-    line.data = text.hidden ? "" : cutTo(letters, line.kept)
+    // A tick that was pushed aside stays so, or it would fall back on its other neighbour.
+    const [left, right] = [/^\u2007*/, /\u2007*$/].map(push => before.match(push)[0].slice(0, line.kept))
+    line.data = text.hidden ? "" : left + cutTo(letters, line.kept) + right
     undo.unshift(() => Object.assign(line, { data: before, whole: null, kept: null }))
     text.box = inked(text.node)
   }
