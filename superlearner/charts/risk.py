@@ -146,7 +146,8 @@ def distribution_reading(values: np.ndarray) -> str:
     if len(parts := humps(values)) == 2:
         low, high = parts
         dies = low.min() >= 0 and np.median(low) < 0.1 * np.median(high) and np.all(values % 1 == 0)
-        fate = "die out" if dies else f"stay near {number(np.median(low), 2)}"
+        is_spread = np.ptp(low) > 0.1 * np.ptp(np.quantile(values, [0, 0.95]))
+        fate = "die out" if dies else f"stay near {near(low) if is_spread else number(np.median(low), 2)}"
         return f"{percent(len(low) / len(values))} {fate}; the rest lie near {near(high)}."
     for end in (values.min(), values.max()):
         if 0.15 < (share := float(np.mean(values == end))) < 1:

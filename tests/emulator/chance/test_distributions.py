@@ -136,3 +136,8 @@ def test_a_mixtures_quantiles_and_slope():
 )
 def test_a_distribution_is_read(draw, words):
     assert distribution_reading(draw(np.random.default_rng(0))).startswith(words)
+
+
+def test_a_broad_lower_hump_is_read_with_its_spread():
+    values = np.r_[np.linspace(0, 0.1, 1800), np.linspace(0.5, 0.51, 200)]
+    assert distribution_reading(values).startswith("90% stay near 0.05 (0.005 to 0.095); the rest lie near 0.50")
