@@ -36,6 +36,12 @@ def levelled_inputs(space: Space, settings: np.ndarray) -> dict[int, np.ndarray]
     return {column: np.sort(values[column]) for column in sorted(set(skipping))}
 
 
+def is_mostly_pairs(space: Space, levelled: dict[int, np.ndarray]) -> bool:
+    """Whether half of the numbers, or more, were run at only two values."""
+    pairs = sum(len(values) == 2 for values in levelled.values())
+    return 2 * pairs >= sum(not (each.levels or each.fixed) for each in space)
+
+
 def is_one_at_a_time(space: Space, settings: np.ndarray) -> bool:
     """Whether some inputs are never changed together. Columns of 0 and 1 that stand for one label are not meant."""
     varied = pd.DataFrame(settings[: 10 * SAMPLE], columns=space.names).loc[:, [not each.fixed for each in space]]
@@ -56,8 +62,7 @@ def blind_spots(space: Space, settings: np.ndarray) -> list[Note]:
         text = f"The runs have only two values of {listed(pairs)}, so none can show a bend between them."
         if any(not space[name].skips_values(2) for name in pairs):
             text += " If they are switches, write them as true and false."
-        is_most = 2 * len(pairs) >= sum(not (each.levels or each.fixed) for each in space)
-        unknown.append(Note(text, Topic.BLIND if is_most else Topic.SPLIT, caveat=True))
+        unknown.append(Note(text, Topic.BLIND if is_mostly_pairs(space, levelled) else Topic.SPLIT, caveat=True))
     if coarse := {space.names[column]: len(values) for column, values in levelled.items() if 2 < len(values) <= COARSE}:
         texts.append(
             f"The runs have at most {max(coarse.values())} values of {listed(coarse)}. The error between them is an "

@@ -11,7 +11,7 @@ import numpy as np
 
 from superlearner.candidates import one_thread
 from superlearner.candidates.relevance import most_related
-from superlearner.emulator.blind_spots import is_one_at_a_time, levelled_inputs
+from superlearner.emulator.blind_spots import is_mostly_pairs, is_one_at_a_time, levelled_inputs
 from superlearner.emulator.space import Input, Space
 from superlearner.ensemble.between import Between, excess
 from superlearner.ensemble.fits import fill_gaps, typical_values
@@ -24,6 +24,7 @@ MOST_INPUTS = 60  # that are probed: as many as a guide sees
 # The guide's variance is corrected by these, which were set on benchmarks/edges.py.
 HIDDEN_BEND = 0.3  # of the output's spread: an input that does nothing from one value to another may peak between them
 OWN_BEND = 0.15  # of the change from the one value to the other
+BLIND_BEND = 0.3  # the same where the runs show no bend of most inputs. A square has 0.25, and one that levels off more
 SYMMETRIC_MISS = 0.035  # of the bend. Any symmetric curve puts four even levels on a parabola, so they prove nothing
 FAIR_LEVELS = 5  # it is too sure between fewer levels, and too doubtful between more
 HIDDEN_INTERACTION = 0.02  # of the variance, where no run changes two inputs together
@@ -102,6 +103,7 @@ def survey(
     runs, y = fill_gaps(runs, typical_values(runs)), (np.bincount(index, y) / np.bincount(index))[:GUIDE_SETTINGS]
     if not ((levelled or sparse) and np.ptp(y) and np.ptp(runs, axis=0).any()):
         return None
+    own_bend = BLIND_BEND if is_mostly_pairs(space, levelled) else OWN_BEND
     probed = most_related(runs, y, MOST_INPUTS)
     levelled = {column: values for column, values in levelled.items() if column in probed}
     each_stretch = max(FEWEST_PROBES, PROBES // max(1, sum(len(values) - 1 for values in levelled.values())))
@@ -123,7 +125,7 @@ def survey(
     between = Between(asked[:-EXPLORED].reshape(3, -1, asked.shape[1]), means[:-EXPLORED].reshape(3, -1), shares)
     counts = np.array([len(levelled[column]) for column in columns], dtype=int)
     spread = float(means[-EXPLORED:].var())
-    doubts = _corrected(excess(variances[:-EXPLORED].reshape(3, -1)), between, counts, spread, columns)
+    doubts = _corrected(excess(variances[:-EXPLORED].reshape(3, -1)), between, counts, spread, columns, own_bend)
     most = max(spread, y.var())  # the error of knowing nothing, which a warp can make a guide's variance pass
     doubts *= most / max(most, shares @ doubts)
     explored_doubt = None
@@ -134,11 +136,11 @@ def survey(
 
 
 def _corrected(
-    doubts: np.ndarray, between: Between, counts: np.ndarray, spread: float, columns: np.ndarray
+    doubts: np.ndarray, between: Between, counts: np.ndarray, spread: float, columns: np.ndarray, own_bend: float
 ) -> np.ndarray:
     """`counts` are the levels of each probe's input, and `spread` is the output's variance."""
     hidden = HIDDEN_BEND**2 * spread / max(1, len(np.unique(columns[counts == 2])))
-    bend = hidden + (OWN_BEND * (between.expected[2] - between.expected[0])) ** 2
+    bend = hidden + (own_bend * (between.expected[2] - between.expected[0])) ** 2
     doubts = np.where(counts == 2, np.maximum(1.5 * doubts, bend), doubts * ((FAIR_LEVELS / counts) ** 2).clip(0.5))
     for own in (columns == column for column in np.unique(columns[counts == 4])):
         lower, _, upper = between.expected[:, own].reshape(3, 3, -1)

@@ -54,6 +54,14 @@ def test_the_centre_of_a_two_level_grid_is_doubted(levels):
     assert "none can show a bend" in str(verdict(emulator, "y")) and emulator.output().r2 < 0.95
 
 
+@pytest.mark.parametrize("name", ["friedman", "growth", "saturating", "dose_response"])
+def test_a_two_level_grid_does_not_flatter_a_simulator_that_bends(name):
+    simulator, runs = designs.design("grid", 2, designs.SIMULATORS[name], np.random.default_rng(3))
+    emulator = designs.emulated(runs, **QUICK)
+    cover, _, true_r2 = designs.on_new_settings(emulator, simulator)
+    assert emulator.output().r2 < max(true_r2, 0) + 0.2 and cover > 0.8
+
+
 def test_one_at_a_time_is_never_trusted_though_every_run_is_predicted():
     table = pd.DataFrame(designs.one_at_a_time(15, 3), columns=list("abc")).eval("y = a + 2 * b + c")
     assert verdict(train(table, "y", n_jobs=1, **QUICK), "y").grade == "Fair"
