@@ -10,6 +10,7 @@ from superlearner.candidates import Choice
 from superlearner.emulator.chance.curves import Heights
 from superlearner.emulator.chance.distribution import Distribution
 from superlearner.emulator.chance.endings import died_out
+from superlearner.emulator.chance.following import Follower
 from superlearner.emulator.chance.samplers import number_sampler
 from superlearner.emulator.curves.bands import Bands
 from superlearner.emulator.curves.ways import filled
@@ -180,6 +181,11 @@ class TrainedOutput(Record):
     def sources(self) -> list["TrainedOutput"]:
         """The learned outputs that it rests on."""
         return [self]
+
+    @property
+    def followers(self) -> list[Follower]:
+        """Those of its sources that are drawn given another."""
+        return []
 
     def values(self, coded: np.ndarray, drawn: dict[str, np.ndarray]) -> np.ndarray:
         """Its own in some new runs, given those of its sources as settings x draws."""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 FATES = ("died out", "took off")
 SETTLED, UNUSUAL = 0.98, 0.1  # of a state's runs; and of the other state's, which have the other outcome
-ALIKE, MOST_RUNS = 40, 2000
+FEWEST_ALIKE, MOST_ALIKE, MOST_RUNS = 12, 40, 2000
 
 
 def states_in(trained: "TrainedOutput") -> np.ndarray:
@@ -46,15 +46,20 @@ def chance_of_yes(trained: "TrainedOutput", overall: np.ndarray, upper: np.ndarr
     return np.where(np.isnan(own), ((overall - (1 - own_share) * other) / own_share).clip(0, 1), own)
 
 
-def runs_that_died(state: "TrainedOutput", coded: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def runs_that_died(state: "TrainedOutput", coded: np.ndarray, scores: np.ndarray, worlds: int = 0) -> np.ndarray:
     """Settings x draws: positions in the table of like runs that died out, picked by the digits of the state's scores.
 
-    Their results are a few whole numbers, which only real runs keep in step: never more deaths than cases.
+    Their results are a few whole numbers, which only real runs keep in step: never more deaths than cases. They are
+    only a sample, so in each of some `worlds` every run gives way to one that is like it.
     """
     died = np.flatnonzero(state.observed == 0)
     died = died[np.argsort(state.setting_ids[died], kind="stable")][:MOST_RUNS]
     emphasis = emphasis_of(state.importance, idle_share=1)
     theirs, ours = (place(state.space, each, emphasis) for each in (state.settings[state.setting_ids[died]], coded))
-    alike = state.rows[died[nearest(ours, theirs, ALIKE)[1]]]
-    picks = (ndtr(scores) * 997 % 1 * alike.shape[1]).astype(int)
-    return alike[np.arange(len(coded))[:, None], picks]
+    count = int(np.clip(len(died) // 5, FEWEST_ALIKE, MOST_ALIKE))
+    alike = nearest(ours, theirs, count)[1]
+    picked = np.take_along_axis(alike, (ndtr(scores) * 997 % 1 * alike.shape[1]).astype(int), axis=1)
+    if worlds:
+        swaps = np.random.default_rng(0).integers(alike.shape[1], size=(len(died), worlds))
+        picked = np.take_along_axis(nearest(theirs, theirs, count)[1], swaps, axis=1)[picked, np.arange(worlds)]
+    return state.rows[died[picked]]

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from superlearner.emulator.chance.following import Follower, followers_among
 from superlearner.emulator.chance.joint import mixing_of, sampler_of
 from superlearner.emulator.chance.runs import NewRuns, layers_of
 from superlearner.emulator.chance.samplers import NumberSampler, Sampler, YesNoSampler
@@ -28,6 +29,10 @@ class Formula(TrainedOutput):
     @property
     def sources(self) -> list[TrainedOutput]:
         return list(self.used)
+
+    @cached_property
+    def followers(self) -> list[Follower]:
+        return followers_among([each for each in self.used if each.name in self._random])
 
     @property
     def members(self) -> dict[str, TrainedOutput]:
@@ -91,7 +96,7 @@ class Formula(TrainedOutput):
         """A row of means for each row of scores for the emulator's errors."""
         found = np.empty((len(errors), len(coded)))
         for rows in blocks(len(coded), DRAWS if self._random else 8, cells=1 << 20):
-            runs = NewRuns(self.used, coded[rows], self._mixing)
+            runs = NewRuns([self], coded[rows], self._mixing)
             for position, scores in enumerate(errors):
                 found[position, rows] = self._mean(runs, scores)
         if strict and not np.isfinite(found).all():
@@ -108,7 +113,7 @@ class Formula(TrainedOutput):
                 above = sampler.chance_above(level, errors[name])  # exactly, and far faster than by drawing
                 return above if term.operation == ">" else 1 - above
         random = [] if term.degree(self._random) <= 1 else self._random  # the mean of a straight one needs no draws
-        drawn = runs.draw(self._luck[0], scores[:, None, None]) if random else {}
+        drawn = runs.sources(self._luck[0], scores[:, None, None]) if random else {}
         for name in (each.name for each in self.used if each.name not in random):
             drawn[name] = _shifted(runs.samplers[name], errors[name])[:, None]
         values = self._evaluated(runs.coded, drawn, runs.samplers, errors)
@@ -117,8 +122,8 @@ class Formula(TrainedOutput):
             return np.where(known, values, 0).sum(axis=1) / np.where(known.mean(axis=1) > 0.1, known.sum(axis=1), 0)
 
     def _run_bounds(self, coded: np.ndarray, level: float) -> np.ndarray:
-        runs = NewRuns(self.used, coded, self._mixing)
-        values = self._evaluated(coded, runs.draw(*self._luck), runs.samplers, {})
+        runs = NewRuns([self], coded, self._mixing)
+        values = self._evaluated(coded, runs.sources(*self._luck), runs.samplers, {})
         return np.nanquantile(np.where(np.isinf(values), np.nan, values), [(1 - level) / 2, (1 + level) / 2], axis=1)
 
     def _evaluated(

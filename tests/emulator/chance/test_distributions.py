@@ -56,6 +56,21 @@ def test_outputs_die_out_together():
     assert np.mean(np.abs(emulator.sample(at, "y") - 250) < 150) < 0.02  # nothing lies between the two states
 
 
+def test_a_ratio_of_two_random_outputs_scatters_as_the_runs_do():
+    def runs(design):
+        table = true.runs(true.skewed, design)
+        noise = np.random.default_rng(0).normal(0, 0.02, len(table))
+        return table.assign(part=table["y"] * (0.2 + 0.3 * table["idle"] + noise))
+
+    emulator = sl.train(runs(true.settings(300)), ["y", "part"], true.INPUTS, **QUICK)
+    emulator.formulas["share"] = "part / y"
+    truth = runs(true.settings(50_000, 1)).eval("part / y")
+    for limit in (0.3, 0.45):
+        found, exact = sl.chance(emulator, {"share": (limit, None)}), np.mean(truth >= limit)
+        assert found.lower < exact < found.upper and found.probability == pytest.approx(exact, rel=0.2)
+    assert emulator.sample(NEW, "share").std(axis=1).mean() == pytest.approx(0.02, rel=0.3)
+
+
 def test_a_label_that_decides_the_state_leaves_nothing_to_chance():
     table = true.runs(true.quiet, true.settings(100), 4).assign(kind=lambda runs: np.where(runs.idle > 0.5, "p", "q"))
     table["y"] += 30 * (table["kind"] == "p")
