@@ -17,7 +17,7 @@ from superlearner.wording import listed
 MOST_RUNS, FEWEST_RUNS, BEST_RUNS = 20_000, 4, 12
 FITTED_RUNS = (500, 300, 140)  # at each scale: first from all over, and then those nearest to the settings that fit
 POOL, CROWDED = 4, 0.3  # times as many runs as are wanted; and a share of the usual gap
-NEGLIGIBLE = 0.1  # a variance, beside that of the measurement
+NEGLIGIBLE, STILL_INFORMED = 0.1, 0.003  # variances: beside that of the measurement, and that of a scale's runs
 AS_GOOD = 6  # in deviance
 MOST_EXPERIMENTS = 60
 SHARED = 0.3  # the correlation between experiments of the stand-in's error, and of the simulator's own
@@ -129,10 +129,12 @@ class Experiment:
         chance = np.array([each.stand_in.chance for each in self.likelihoods])
         spreads, own = own, own * [[each.stand_in.optimism**2] for each in self.likelihoods]
         errors = (own + chance[:, None]) * [[each.usual_miss] for each in self.likelihoods]
-        # Far from its own runs, a close scale would predict their mean, which is just what fits.
+        # Far from its own runs, a close scale would predict their mean, which is just what fits. Nor can its error
+        # show that, since it never grows past the spread of those runs.
         for scale, each in enumerate(self.likelihoods[1:], 1):
-            is_far = (spreads[scale] + chance[scale] > each.stand_in.reach) & (errors[scale] > NEGLIGIBLE)
-            errors[scale, is_far] = np.inf
+            is_sure = errors[scale] < min(NEGLIGIBLE, STILL_INFORMED * each.spread)
+            is_among = spreads[scale] + chance[scale] <= each.stand_in.reach
+            errors[scale, ~(each.stand_in.surrounds(places) & (is_among | is_sure))] = np.inf
         scales, rows = errors.argmin(axis=0), np.arange(len(coded))
         return Predicted(scales, means[scales, rows], own[scales, rows], chance[scales] * self.with_chance)
 

@@ -54,6 +54,7 @@ class Likelihood:
         self.stand_in = StandIn(places, results, units, any(each.trained.chance_share for each in measured), seed)
         self._misses = self.stand_in.misses / self.errors
         self.usual_miss = float(np.median(np.mean(self._misses**2, axis=1)))
+        self.spread = float(np.var(results / self.errors, axis=0).mean())
         # A curve that peaks late is missed in other ways than one that peaks early.
         gaps = (results - self.stand_in.misses - self.observed) / units
         self._alike = np.argsort(np.sum(gaps**2, axis=1), kind="stable")[:ALIKE]

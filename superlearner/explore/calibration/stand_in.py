@@ -10,6 +10,7 @@ from superlearner.candidates import one_thread
 
 ALONE = 2  # leading components, each of which gets a kernel of its own
 AMONG_RUNS = 0.9
+MARGIN = 0.5  # of the stretch that the runs cover
 OVERFITTED, MOST_OPTIMISM = 40, 10  # were set on five smooth functions of 2 to 10 inputs
 
 
@@ -21,12 +22,13 @@ class StandIn:
         from superlearner.candidates.gp.shared import SharedProcess
 
         self._mean, self._is_random = results.mean(axis=0), is_random
+        self._middle, self._widths = (places.min(axis=0) + places.max(axis=0)) / 2, np.ptp(places, axis=0)
         # The kernel is tuned on these very runs. With few for each input, it misses them by less than it will new ones.
-        inputs_a_run = np.count_nonzero(np.ptp(places, axis=0)) / len(places)
+        inputs_a_run = np.count_nonzero(self._widths) / len(places)
         self.optimism = min(1 + OVERFITTED * inputs_a_run**2, MOST_OPTIMISM)
         centred = (results - self._mean) / units
         _, sizes, basis = np.linalg.svd(centred, full_matrices=False)
-        basis = basis[sizes > 1e-9 * max(sizes[0], 1e-3)][: None if np.ptp(places, axis=0).any() else 0]
+        basis = basis[sizes > 1e-9 * max(sizes[0], 1e-3)][: None if self._widths.any() else 0]
         bands = [each for each in np.split(basis, range(1, ALONE + 1)) if len(each)]
         with one_thread():
             self._parts = [(SharedProcess(places, centred @ each.T, seed), each * units) for each in bands]
@@ -50,6 +52,10 @@ class StandIn:
             means += scores @ basis
             variances = (variances + (0 if self._is_random else process.noise)) / self._usual
         return means, variances
+
+    def surrounds(self, places: np.ndarray) -> np.ndarray:
+        """Whether each is about within the runs, in every input. One that does nothing among them may matter beyond."""
+        return np.all(np.abs(places - self._middle) <= (0.5 + MARGIN) * self._widths + 1e-9, axis=1)
 
     @property
     def chance(self) -> float:

@@ -1,6 +1,7 @@
 """Data that leave more open than they seem to, or that the simulator cannot have produced."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import superlearner as sl
@@ -67,6 +68,20 @@ def test_draws_where_every_run_failed_are_said_to_be_guesses():
     emulator = sl.train(design.assign(y=total.where(total < 1.3)), "y", list(design), **QUICK)
     assert sl.calibrate(emulator, {"y": (0.6, 0.02)}).beyond < 0.1
     assert "beyond the runs that worked" in " ".join(readings(sl.calibrate(emulator, {"y": (1.55, 0.02)})))
+
+
+def test_runs_that_crowd_the_posterior_do_not_speak_for_settings_far_from_them():
+    rng = np.random.default_rng(0)
+    design = pd.DataFrame(
+        np.vstack([rng.random((150, 2)), rng.normal([0.3, 0.6], 0.001, (450, 2))]), columns=["a", "b"]
+    )
+    table = design.eval("u = a + b ** 2").eval("v = a - b")
+    emulator = sl.train(table, ["u", "v"], ["a", "b"], ["linear"], folds=2, n_jobs=1)
+    found = sl.calibrate(emulator, {"u": (0.66, 0.02), "v": (-0.3, 0.02)})
+    slopes = np.array([[1, 1.2], [1, -1]])
+    exact = 0.02 * np.sqrt(np.diag(np.linalg.inv(slopes.T @ slopes)))
+    assert found.converged and list(found.draws.mean()) == pytest.approx([0.3, 0.6], abs=0.004)
+    assert list(found.draws.std()) == pytest.approx(exact, rel=0.15)
 
 
 def test_a_stand_in_from_few_runs_does_not_trust_its_own_misses():
