@@ -80,7 +80,7 @@ def small_panels(panels: Sequence[Panel], columns: int, row_height: int, shared:
         layout |= panel_layout(
             position, panel.across | small | {"domain": across}, panel.up | small | ticks | {"domain": up}
         )
-        name = shortened(panel.heading, 29)
+        name = shortened(panel.heading, max(29, 116 // columns))
         if panel.is_chosen:
             name = f"<b>{name}</b>"
             frame = {"x0": across[0], "x1": across[1], "y0": up[0], "y1": up[1], "type": "rect"}

@@ -29,17 +29,22 @@ def fit_chart(emulator: Emulator, posterior: Posterior) -> Chart:
     """A panel for each observation."""
     fits, panels, traces = posterior.fits[:MOST_FITS], [], []
     for position, fit in enumerate(fits):
-        known = ", ".join(f"{emulator.title(name)} = {value}" for name, value in fit.known.items())
+        known = ", ".join(_known_text(emulator, name, value) for name, value in fit.known.items())
         across: dict[str, Any] = {"range": [-1, 1], "showticklabels": False, "showgrid": False, "zeroline": False}
         if len(fit.along):
             across = along_axis(emulator.curve(fit.output)[1].axis, lambda _: "")
         heading = f"{emulator.title(fit.output)}: {known}" if known else emulator.title(fit.output)
         panels.append(axes.Panel(heading, across, {"zeroline": False}))
         traces += [trace | axes.panel_axes(position) for trace in _fit_traces(fit)]
-    columns = 2 if any(len(each.along) for each in fits) else COLUMNS
+    is_wide = any(len(each.along) or len(each.known) > 1 for each in fits)
+    columns = 2 if is_wide else COLUMNS
     layout = axes.small_panels(panels, columns, 270 if len(fits) <= columns else 190, shared=False)
     numbers = pd.concat([_fit_table(emulator, each) for each in posterior.fits])
     return Chart(new_figure(**layout).add_traces(traces), numbers, "fit", _fit_reading(emulator, fits))
+
+
+def _known_text(emulator: Emulator, name: str, value: object) -> str:
+    return f"{emulator.title(name)} = {number(value, 4) if isinstance(value, float) else value}"
 
 
 def _fit_traces(fit: Fit) -> list[Trace]:

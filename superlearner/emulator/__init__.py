@@ -1,6 +1,7 @@
 """An emulator: outputs by name, input ranges, intervals, and the .emulator file."""
 
 from superlearner.emulator.chance.distribution import Distribution
+from superlearner.emulator.chance.endings import chance_of_yes
 from superlearner.emulator.chance.joint import error_fields
 from superlearner.emulator.chance.runs import NewRuns, layers_of, sources_of
 from superlearner.emulator.dataset import describe_input, first_kind, log_scales, prepare

@@ -26,7 +26,7 @@ def has_converged(populations: list[Population], unknowns: int) -> bool:
 
 
 def is_reproduced(experiment: Experiment, coded: np.ndarray, errors: Errors) -> bool:
-    """Whether the better draws miss the data by no more than the errors explain, at the largest that any run had."""
+    """Whether the better draws miss the data by no more than the errors explain, at their largest in like runs."""
     fitting = np.ones(len(coded), dtype=bool)
     scores = [(np.log(each.largest_size) - each.log_size) / each.doubt for each in experiment.likelihoods]
     largest = replace(errors, scores=np.full(len(coded), min(scores, default=0)))
@@ -36,8 +36,8 @@ def is_reproduced(experiment: Experiment, coded: np.ndarray, errors: Errors) -> 
         too_rough = misfit.left / misfit.left_variance > np.maximum(ROUGHER * counts, chdtri(counts, UNLIKELY))
         fitting[rows] = is_near & ~too_rough.any(axis=1)
     for each in experiment.outcomes:
-        chances = each.trained.interval(experiment.with_known(coded), 0.99, "mean")
-        nearest = np.clip(each.values.mean(), *chances).clip(0.001, 0.999)
+        chances = experiment.chances(each, coded, np.array([-2.6, 2.6]))
+        nearest = np.clip(each.values.mean(), *chances.T)
         fitting &= each.deviance(nearest[:, None]).sum(axis=1) < chdtri(len(each.values), UNLIKELY)
     hidden = [_hides_a_misfit(each, own) for each, own in zip(experiment.measured, errors.factors.T, strict=True)]
     return bool(fitting.mean() > 0.1) and not any(hidden)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from superlearner.emulator import Emulator, TrainedOutput, YesNo, emphasis_of, place
+from superlearner.emulator import Emulator, TrainedOutput, YesNo, chance_of_yes, emphasis_of, place
 from superlearner.errors import InputError
 from superlearner.explore.calibration.likelihood import Likelihood, Misfit, units_of
 from superlearner.explore.calibration.observed import Measured
@@ -18,7 +18,7 @@ MOST_RUNS, FEWEST_RUNS, BEST_RUNS = 20_000, 4, 12
 FITTED_RUNS = (500, 300, 140)  # at each scale: first from all over, and then those nearest to the settings that fit
 POOL, CROWDED = 4, 0.3  # times as many runs as are wanted; and a share of the usual gap
 NEGLIGIBLE, STILL_INFORMED = 0.1, 0.003  # variances: beside that of the measurement, and that of a scale's runs
-AS_GOOD = 6  # in deviance
+AS_GOOD, SURE = 6, 0.95  # in deviance; and the share of such runs that must have ended in one state
 MOST_EXPERIMENTS = 60
 SHARED = 0.3  # the correlation between experiments of the stand-in's error, and of the simulator's own
 ERROR_SCORES, ERROR_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
@@ -66,10 +66,13 @@ class Experiment:
         self.rows = self.rows[:MOST_RUNS]
         if len(self.rows) < FEWEST_RUNS:
             raise InputError(f"Too few runs reach the observations of {listed(each.trained.name for each in outputs)}.")
-        if self.with_chance and (state := next((each.trained.state for each in self.measured), None)):
+        sources = (source for each in self.measured for source in each.trained.sources)
+        if self.with_chance and (state := next((each.state for each in sources if each.state), None)):
             states = pd.Series(state.observed, state.rows)[self.rows].to_numpy()
-            likeliest, *others = states[np.r_[self._best_fitting(FEWEST_RUNS), self._not_ruled_out()]]
-            if np.all(others == likeliest):  # early data may not yet tell
+            misfits, deviances = self._misfits_of_runs()
+            best = np.argsort(misfits, kind="stable")[:FEWEST_RUNS]
+            possible = states[np.union1d(best, np.flatnonzero(deviances < deviances.min() + AS_GOOD))]
+            if np.mean(possible == (likeliest := states[best[0]])) >= SURE:  # early data may not yet tell
                 self.state, self.rows = (state, likeliest), self.rows[states == likeliest]
 
     def true_values(self, rows: np.ndarray) -> list[np.ndarray]:
@@ -82,20 +85,17 @@ class Experiment:
     @cached_property
     def best_settings(self) -> np.ndarray:
         """Those of the runs that came nearest to what was observed."""
-        return self.settings(self.rows[self._best_fitting(BEST_RUNS)] if self.measured else self.rows[:0])
+        best = np.argsort(self._misfits_of_runs()[0], kind="stable")[: BEST_RUNS if self.measured else 0]
+        return self.settings(self.rows[best])
 
-    def _best_fitting(self, count: int) -> np.ndarray:
-        misfits = np.zeros(len(self.rows))
+    def _misfits_of_runs(self) -> np.ndarray:
+        """Two rows: how far each run lies from the observations beside the runs' spread, and its deviance."""
+        found = np.zeros((2, len(self.rows)))
         for each, runs in zip(self.measured, self.true_values(self.rows), strict=True):
             scaled = each.scaled(runs)
-            misfits += np.mean((scaled - each.scaled(each.values)) ** 2, axis=1) / units_of([scaled])[0] ** 2
-        return np.argsort(misfits, kind="stable")[:count]
-
-    def _not_ruled_out(self) -> np.ndarray:
-        """The runs that the measurements cannot tell from the best of them."""
-        pairs = zip(self.measured, self.true_values(self.rows), strict=True)
-        deviances = np.sum([each.deviance(runs).sum(axis=1) for each, runs in pairs], axis=0)
-        return np.flatnonzero(deviances < deviances.min() + AS_GOOD)
+            found[0] += np.mean((scaled - each.scaled(each.values)) ** 2, axis=1) / units_of([scaled])[0] ** 2
+            found[1] += each.deviance(runs).sum(axis=1)
+        return found
 
     def sharpen(self, count: int, fitting: np.ndarray | None, seed: int) -> None:
         """Add a scale, of so many runs: from all over, or those near some coded settings and near the best runs."""
@@ -150,17 +150,25 @@ class Experiment:
             yield rows, each, each.misfit(predicted.means[rows], variances, errors.factors[rows])
 
     def log_likelihood(self, coded: np.ndarray, errors: Errors) -> np.ndarray:
-        total, settings = np.zeros(len(coded)), self.with_known(coded)
+        total = np.zeros(len(coded))
         for rows, likelihood, misfit in self.misfits(coded, errors):
             total[rows] = self.likelihoods[-1].power * likelihood.log_density(misfit)
         if self.state:
-            total += np.log(np.abs(self.state[0].predict(settings) + self.state[1] - 1).clip(0.01))
+            total += np.log(np.abs(self.state[0].predict(self.with_known(coded)) + self.state[1] - 1).clip(0.01))
         for each in self.outcomes:
-            chances = each.trained.predict(settings)
-            possible = chances[:, None] + each.trained.error_sd(settings, "mean", chances)[:, None] * ERROR_SCORES
-            deviances = each.deviance(possible.clip(0.001, 0.999)[..., None]).sum(axis=2)
+            deviances = each.deviance(self.chances(each, coded, ERROR_SCORES)[..., None]).sum(axis=2)
             total += np.logaddexp.reduce(np.log(ERROR_WEIGHTS) - deviances / 2, axis=1)
         return total
+
+    def chances(self, outcome: Measured, coded: np.ndarray, errors: np.ndarray) -> np.ndarray:
+        """Of a yes: a row for each setting, and a column for each normal score of the emulator's error."""
+        trained, settings = outcome.trained, self.with_known(coded)
+        chances = trained.predict(settings)
+        chances = chances[:, None] + trained.error_sd(settings, "mean", chances)[:, None] * errors
+        is_one_outcome = len(outcome.values) == 1 and outcome.size[0] == 1
+        if is_one_outcome and self.state and trained.state and trained.state.name == self.state[0].name:
+            chances = chance_of_yes(trained, chances, self.state[0].predict(settings)[:, None], np.array(self.state[1]))
+        return chances.clip(0.001, 0.999)
 
 
 def experiments_of(

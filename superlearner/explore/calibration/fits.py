@@ -39,7 +39,7 @@ def fits_of(experiment: Experiment, coded: np.ndarray, errors: Errors, rng: np.r
     space, fits = experiment.emulator.space, []
     known = {space.names[column]: space.inputs[column].value(code) for column, code in experiment.known.items()}
     results = _results(experiment, coded, errors, rng) if experiment.measured else []
-    results += [each.trained.predict(experiment.with_known(coded))[:, None] for each in experiment.outcomes]
+    results += [experiment.chances(each, coded, np.zeros(1)) for each in experiment.outcomes]
     factors = [*errors.factors.T, *np.ones((len(experiment.outcomes), 1))]
     for each, drawn, factor in zip([*experiment.measured, *experiment.outcomes], results, factors, strict=True):
         kind, band = each.trained.kind, np.quantile(drawn, SHARES, axis=0)

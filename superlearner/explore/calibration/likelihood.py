@@ -14,7 +14,7 @@ from superlearner.explore.calibration.directions import Directions
 from superlearner.explore.calibration.observed import Measured
 from superlearner.explore.calibration.stand_in import StandIn
 
-ALIKE = 100  # runs
+ALIKE, MOST_ALIKE = 100, 30  # runs
 CAUTION = 0.45  # was set on the outbreak example's simulator
 LEAST_DOUBT = 0.25  # about the log of the error's size
 ALLOWANCE_LENGTH, ALLOWANCE_FLOOR = 0.3, 0.1  # of the observed stretch of the axis; of the largest observed value
@@ -65,7 +65,7 @@ class Likelihood:
         self.directions, self.weights = directions, np.zeros(len(self._misses))
         self.covariance, self.weights[self._alike], sizes = _covariance(self._misses[self._alike] @ directions.basis.T)
         self.log_size, self.doubt = float(np.log(sizes).mean()), max(LEAST_DOUBT, float(np.log(sizes).std()))
-        self.largest_size, self._variances = float(sizes.max()), self.weights @ self._misses**2
+        self.largest_size, self._variances = float(sizes[:MOST_ALIKE].max()), self.weights @ self._misses**2
 
     @property
     def power(self) -> float:

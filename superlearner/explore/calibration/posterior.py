@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import ndtri, softmax
 
 from superlearner.checks import require_finite
 from superlearner.emulator import Covers, Emulator, Ranges, Space
@@ -157,7 +157,7 @@ def _posterior(
     outside = outside_the_runs(model.emulator, coded)
     return Posterior(
         draws=space.decode(model.coded(scores)),
-        prior=space.decode(model.coded(rng.normal(size=(PRIOR_DRAWS, scores.shape[1])))),
+        prior=space.decode(model.coded(_even_scores(scores.shape[1], rng))),
         wider=space.decode(model.coded(wider[:WIDER_DRAWS])),
         unknown=[space.names[column] for column in model.unknown],
         best={each.name: each.value(code) for each, code in zip(space, model.coded(best)[0], strict=True)},
@@ -167,3 +167,8 @@ def _posterior(
         widening=diagnosis.widening(model.experiments, coded, errors),
         beyond=float(np.any([*outside.values(), likely_to_fail(model.emulator, coded)], axis=0).mean()),
     )
+
+
+def _even_scores(columns: int, rng: np.random.Generator) -> np.ndarray:
+    """Each column holds the same normal quantiles, so that a prior is shown as it was given."""
+    return rng.permuted(np.tile(ndtri((np.arange(PRIOR_DRAWS) + 0.5) / PRIOR_DRAWS), (columns, 1)), axis=1).T

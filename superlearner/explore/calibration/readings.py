@@ -11,7 +11,7 @@ from superlearner.explore.risk.spread import humps
 from superlearner.wording import estimate_text, joined, number, percent
 
 UNINFORMED = 0.12  # Kolmogorov's distance between the prior and the posterior
-NARROWED = 0.75  # of the prior's width
+CLEARLY_NARROWED = 0.75  # of the prior's width
 TIED, STILL_WIDE = 0.92, 0.25  # a correlation; and a share of the prior's width
 EDGE, PILED = 0.02, 0.3  # shares of the prior, and of the posterior
 LIMITING, BEYOND = 1.5, 0.1
@@ -32,7 +32,7 @@ def readings(posterior: Posterior, title: Titles = str) -> list[str]:
     found = []
     told_below = [*silent, *(name for pair in pairs for name in pair)]
     widths = widths.drop(told_below, errors="ignore").sort_values()
-    if narrowed := list(widths.index[widths.between(0, NARROWED, inclusive="neither")]):
+    if narrowed := list(widths.index[widths.between(0, CLEARLY_NARROWED, inclusive="neither")]):
         shares = [f"{title(name)} to {percent(widths[name])}" for name in narrowed]
         found.append(f"The data narrow {joined(shares, 4)} of {'their priors' if shares[1:] else 'its prior'}.")
     found += list(pairs.values())[:3]

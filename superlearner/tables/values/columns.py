@@ -205,7 +205,8 @@ def _as_words(name: str, text: pa.Array, notes: "_Notes") -> pd.Series:
         notes.strays(name, text, flags[1], "true and false")
         return flags[0]
     if (kind := kind_of_words(text)) != "category":
-        notes.shared[f"Set aside as {'dates or times' if kind == 'date' else 'free text'}: {{}}."].append(name)
+        what = "dates or times, which serve only as a curve's axis" if kind == "date" else "free text"
+        notes.shared[f"Set aside as {what}: {{}}."].append(name)
         return pd.Series(pc.replace_substring_regex(text, f"^'({FORMULA_START})", r"\1"), dtype="str")
     labels, merged = read_labels(text)
     for label in labels.cat.categories:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import true_chances
 
 import superlearner as sl
 from superlearner import Observed
@@ -68,6 +69,25 @@ def test_draws_where_every_run_failed_are_said_to_be_guesses():
     emulator = sl.train(design.assign(y=total.where(total < 1.3)), "y", list(design), **QUICK)
     assert sl.calibrate(emulator, {"y": (0.6, 0.02)}).beyond < 0.1
     assert "beyond the runs that worked" in " ".join(readings(sl.calibrate(emulator, {"y": (1.55, 0.02)})))
+
+
+def test_a_value_between_whole_levels_is_not_reproduced():
+    table = pd.DataFrame({"a": np.repeat([1, 2, 3, 4], 30), "b": np.resize([0.1, 0.5, 0.9], 120)})
+    emulator = sl.train(table.assign(y=table["a"] ** 2 + np.random.default_rng(0).normal(0, 0.2, 120)), "y", **QUICK)
+    assert sl.calibrate(emulator, {"y": (9.3, 0.1)}).draws["a"].eq(3).all()
+    with pytest.warns(ExploringWarning, match="No setting reproduces"):
+        sl.calibrate(emulator, {"y": (6.25, 0.1)})
+
+
+def test_results_of_one_run_share_its_state():
+    table = true_chances.runs(true_chances.takes_off, true_chances.settings(300))
+    table = table.assign(deaths=np.random.default_rng(0).binomial(table["y"], 0.02 + 0.1 * table["idle"]))
+    emulator = sl.train(table.assign(large=table["y"] > 40), ["y", "deaths", "large"], true_chances.INPUTS, **QUICK)
+    emulator.formulas["share"] = "deaths / y"
+    idle = sl.calibrate(emulator, {"share": (0.07, 0.003)}).draws["idle"]
+    assert idle.median() == pytest.approx(0.5, abs=0.07) and idle.std() < 0.18  # the prior has 0.29
+    with pytest.warns(ExploringWarning, match="No setting reproduces"):
+        sl.calibrate(emulator, {"y": (800, 20), "large": Observed(0)})
 
 
 def test_runs_that_crowd_the_posterior_do_not_speak_for_settings_far_from_them():
