@@ -1,6 +1,6 @@
 """CPU seconds of our own numerical code and of the library call that could replace it, on generated data.
 
-python benchmarks/own_code.py
+python benchmarks/own_code.py, with emcee installed
 """
 
 import os
@@ -17,6 +17,7 @@ import lightgbm
 import numpy as np
 import statsmodels.api as sm
 from scipy.optimize import minimize
+from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
 from sklearn.neural_network import MLPRegressor
@@ -29,6 +30,7 @@ from superlearner.candidates.fitting import fit_candidate
 from superlearner.candidates.gp.likelihood import Likelihood
 from superlearner.candidates.gp.tuning import Search
 from superlearner.candidates.losses import SQUARED_ERROR
+from superlearner.explore.calibration.particles import Start, sample
 from superlearner.predictors.base import nearest
 
 SEEDS = range(5)
@@ -161,9 +163,36 @@ def neighbours(seed):
     yield "its import", import_seconds("sklearn.neighbors")
 
 
+def sampler(seed):
+    """Two modes in six inputs. The error is that of the narrow one's share, from as many likelihoods for each."""
+    import emcee
+
+    modes, rng, asked = [norm(-0.5, 0.25), norm(0.5, 0.08)], np.random.default_rng(seed), []
+    masses = [norm.pdf(each.mean(), 0, np.hypot(1, each.std())) ** 6 for each in modes]
+
+    def log_likelihood(scores):
+        asked.append(len(scores))
+        return np.logaddexp(*(each.logpdf(scores).sum(axis=1) for each in modes))
+
+    def log_density(scores):
+        return log_likelihood(scores) + norm.logpdf(scores).sum(axis=1)
+
+    def miss(scores):
+        return abs(np.mean(scores.mean(axis=1) > 0) - masses[1] / sum(masses))
+
+    start = Start(np.full(6, 0.5), 0.3 * np.eye(6))
+    seconds, population = timed(sample, log_likelihood, start, 1000, rng, lambda _: None)
+    yield "ours", seconds, miss(population.scores)
+    steps, moves = sum(asked) // 200, [(emcee.moves.DEMove(), 0.8), (emcee.moves.DEMove(gamma0=1.0), 0.2)]
+    for times in (1, 10):
+        walkers = emcee.EnsembleSampler(200, 6, log_density, moves=moves, vectorize=True)
+        seconds, state = timed(walkers.run_mcmc, start.draw(200, rng), times * steps)
+        yield f"emcee, with {times} times the likelihoods", seconds, miss(state.coords)
+
+
 if __name__ == "__main__":
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        for piece in (stepwise, logistic, network, trees, tuner, neighbours):
+        for piece in (stepwise, logistic, network, trees, tuner, neighbours, sampler):
             for repeats in zip(*(list(piece(seed)) for seed in SEEDS), strict=True):
                 labels, seconds, *errors = zip(*repeats, strict=True)
                 error = f", error {median(errors[0]):.2g}" if errors else ""

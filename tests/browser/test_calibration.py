@@ -42,6 +42,7 @@ def test_a_curve_is_calibrated_forecast_and_sent_on(start, page, tmp_path):
     expect(page.get_by_text("The results below are for earlier")).to_be_visible()
     press(page, "Calibrate")
     expect(page.get_by_text("The results below are for earlier")).to_have_count(0)
+    expect(page.get_by_text("Calibrating…")).to_have_count(0)
     settle(page)
     before, draws = draws, pd.read_csv(download(page, page.get_by_role("button", name="Download the draws")))
     assert draws["rate"].std() / before["rate"].std() == pytest.approx(4 / 3, abs=0.15)
