@@ -20,7 +20,7 @@ from superlearner.explore.calibration.posterior import Posterior
 from superlearner.wording import digits_to_show, estimate_text, joined, number, percent
 
 NARROWED = 0.9  # the share of a range below which it is worth a mention
-MOST_FITS, MOST_MARGINALS, COLUMNS = 12, 24, 3
+MOST_FITS, MOST_FORECASTS, MOST_MARGINALS, COLUMNS = 12, 3, 24, 3
 FITTED, OBSERVED = PALETTE[:2]
 TOO_FEW = 0.78  # of the truths, in 90% intervals
 
@@ -70,14 +70,19 @@ def _fit_table(emulator: Emulator, fit: Fit) -> pd.DataFrame:
 
 def _fit_reading(emulator: Emulator, fits: list[Fit]) -> str:
     key = "Dots are the data, with 90% bars for their measurement. The band is 90% for the simulator, given those data."
-    for fit in (each for each in fits if len(each.along) and each.at.max() < each.along[-2]):
-        ahead = np.flatnonzero(fit.along > fit.at.max())
-        top = ahead[fit.band[1, ahead].argmax()]
-        point, what = (top, "peaks at") if ahead[0] < top < ahead[-1] else (ahead[-1], "ends at")
-        value = "{} ({})".format(*estimate_text(*fit.band[[1, 0, 2], point]))
-        where = place_text(emulator.curve(fit.output)[1].axis, fit.along[point], emulator.title)
-        return f"{key} Past them, {emulator.title(fit.output)} {what} {value}, at {where}."
-    return key
+    ending_early = [each for each in fits if len(each.along) and each.at.max() < each.along[-2]]
+    forecasts = [_forecast(emulator, each) for each in ending_early[:MOST_FORECASTS]]
+    return f"{key} Past them, {'; '.join(forecasts)}." if forecasts else key
+
+
+def _forecast(emulator: Emulator, fit: Fit) -> str:
+    ahead = np.flatnonzero(fit.along > fit.at.max())
+    top = ahead[fit.band[1, ahead].argmax()]
+    point, what = (top, "peaks at") if ahead[0] < top < ahead[-1] else (ahead[-1], "ends at")
+    value = "{} ({})".format(*estimate_text(*fit.band[[1, 0, 2], point]))
+    where = place_text(emulator.curve(fit.output)[1].axis, fit.along[point], emulator.title)
+    known = joined((_known_text(emulator, name, each) for name, each in fit.known.items()), 3)
+    return f"{emulator.title(fit.output)}{f' with {known}' if known else ''} {what} {value}, at {where}"
 
 
 def marginals_figure(emulator: Emulator, posterior: Posterior) -> go.Figure:

@@ -18,7 +18,7 @@ from superlearner.explore.runs import run_errors, sample_rows
 from superlearner.explore.sensitivity.sobol import SobolAlong
 from superlearner.explore.what_if import Forecast, complete_setting, forecast
 from superlearner.predictors import evenly_picked
-from superlearner.tables import Axis, RunCurves
+from superlearner.tables import Axis, RunCurves, names_runs
 from superlearner.wording import estimate_text, joined, number, percent
 
 DRAWN_POINTS, DRAWN_RUNS, DRAWN_INPUTS = 1000, 300, 7
@@ -95,7 +95,7 @@ def examples_chart(emulator: Emulator, output: str) -> Chart:
         across = along_axis(kind.axis, emulator.title) | {"domain": [panel * 0.355, panel * 0.355 + 0.29]}
         up = {"title": wrapped(emulator.title(output), 30) if panel == 0 else "", "zeroline": False}
         figure.update_layout(axes.panel_layout(panel, across, up))
-        heading = {"text": f"<b>{name}</b>: run {trained.rows[run] + 1:,}", "x": panel * 0.355, "y": 1}
+        heading = {"text": f"<b>{name}</b>: {_run_name(emulator, trained.rows[run])}", "x": panel * 0.355, "y": 1}
         figure.add_annotation(heading, xref="paper", yref="paper", xanchor="left", yanchor="bottom", showarrow=False)
         for (label, values, dash), colour in zip(lines, PALETTE, strict=False):
             trace = line(kind.axis.values[points], values[run, points], label, colour, dash=dash)
@@ -105,6 +105,13 @@ def examples_chart(emulator: Emulator, output: str) -> Chart:
     sizes_text = joined(number(errors[run], 2) for run in chosen.values())
     reading = f"Each run is predicted without its own fold. Their errors (RMSE) are {sizes_text}."
     return Chart(figure, numbers.reset_index(allow_duplicates=True), "held-out runs", reading)
+
+
+def _run_name(emulator: Emulator, position: int) -> str:
+    """By its id, where the table has one, since that need not be its place."""
+    ids = (column for name, column in emulator.frame.items() if names_runs(str(name)) and column.is_unique)
+    found = next((column.iloc[position] for column in ids), position + 1)
+    return axes.shortened(f"run {found:.15g}" if isinstance(found, float) else f"run {found}", 24)
 
 
 def representations_table(emulator: Emulator, output: str) -> pd.DataFrame:
