@@ -60,7 +60,7 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
 
 def save_file(path: str | os.PathLike[str], write: Callable[[IO[bytes]], object]) -> None:
     try:
-        with atomic_write(Path(path)) as file:
+        with atomic_write(Path(os.path.expanduser(path))) as file:
             write(file)
     except OSError as error:
         raise InputError(f"'{path}' could not be saved: {describe_disk_error(error)}. Choose another place.") from error

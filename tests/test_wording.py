@@ -1,6 +1,6 @@
 import pytest
 
-from superlearner.wording import estimate_text
+from superlearner.wording import estimate_text, number
 
 
 @pytest.mark.parametrize(
@@ -14,3 +14,7 @@ from superlearner.wording import estimate_text
 )
 def test_an_estimate_has_no_digit_that_its_interval_does_not_support(estimate, texts):
     assert estimate_text(*estimate) == texts
+
+
+def test_a_number_that_rounds_up_gets_no_exponent():
+    assert (number(9999.7), number(99.7, 2), number(99.4, 2)) == ("10,000", "100", "99")

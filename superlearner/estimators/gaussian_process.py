@@ -10,9 +10,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from superlearner.candidates import SQUARED_ERROR, Choice, scaled_task
-from superlearner.candidates.gp.likelihood import Data, Likelihood
-from superlearner.candidates.gp.parameters import Structure
-from superlearner.candidates.gp.tuning import regress
+from superlearner.candidates.gp.likelihood import Likelihood
+from superlearner.candidates.gp.process import Process
 from superlearner.errors import InputError
 from superlearner.estimators.validation import checked_rows
 
@@ -53,17 +52,16 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
         choice = Choice("gp", hyperparameters)
         X, y, weight = checked_rows(self, X, y, sample_weight)
         task, self._predictor = scaled_task(choice, X, y, weight, loss=SQUARED_ERROR, seed=seed)
-        self._posterior, self.length_scales_, self.variance_, self.noise_ = None, np.full(X.shape[1], np.inf), 0.0, 0.0
+        self._process, self.length_scales_, self.variance_, self.noise_ = None, np.full(X.shape[1], np.inf), 0.0, 0.0
         if not task:
             return self
-        data = self._data = Data.of(task, Structure.of(task, self.kernel, self.components, self.directions, self.warps))
-        self.theta_, self._posterior = regress(data, self.effort, self.centres)
-        self._predictor = self._predictor.around(self._posterior.model())
+        process = self._process = Process.of(choice, task, self._predictor)
+        data, self.theta_, self._predictor = process.data, process.theta, process.predictor
 
         rates = np.linalg.norm(data.parameters.axes(self.theta_, 0), axis=1)
         convention = {"matern52": 5, "matern32": 3}.get(self.kernel, 0.5) ** 0.5
         self.length_scales_[self._predictor.columns] = convention * data.input_warp.unit / rates
-        self.variance_ = self._posterior.variance * self._predictor.y_scale**2
+        self.variance_ = process.posterior.variance * self._predictor.y_scale**2
         self.noise_ = self.variance_ * data.parameters.noise(self.theta_)
         return self
 
@@ -74,10 +72,7 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
         mean = self._predictor.predict(features)
         if not return_std:
             return mean
-        if not self._posterior:
-            return mean, np.zeros(len(mean))
-        spread = self._posterior.output_sd(features[:, self._predictor.columns], self._predictor.model)
-        return mean, self._predictor.y_scale * spread
+        return mean, self._process.sd(features) if self._process else np.zeros(len(mean))
 
     def log_marginal_likelihood(
         self, theta: ArrayLike | None = None, eval_gradient: bool = False
@@ -87,9 +82,9 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
         With the default hyperparameters, theta is (inputs + 1,): each log inverse length scale, then the log noise.
         """
         check_is_fitted(self, "_predictor")
-        if not self._posterior:
+        if not self._process:
             raise InputError("The output or every input was constant, so there is no likelihood.")
-        rows = np.arange(len(self._data.y))
-        likelihood = Likelihood(self._data, self.theta_ if theta is None else np.asarray(theta, dtype=float), [rows])
+        data, rows = self._process.data, np.arange(len(self._process.data.y))
+        likelihood = Likelihood(data, self.theta_ if theta is None else np.asarray(theta, dtype=float), [rows])
         value = -likelihood.loss - len(rows) * np.log(self._predictor.y_scale)
         return (value, -likelihood.derivatives()[0]) if eval_gradient else value

@@ -7,9 +7,9 @@ from superlearner.tables.curves.runs import Runs, as_runs
 from superlearner.tables.curves.summaries import SUMMARIES, Summary
 from superlearner.tables.describe import describe_table
 from superlearner.tables.export import to_csv
-from superlearner.tables.failures import FailedRuns, Failure, failed_runs, find_failures
+from superlearner.tables.failures import Failure, failed_runs, find_failures
 from superlearner.tables.formats.workbook import sheet_names
-from superlearner.tables.layout.melted import Melted, find_melted
+from superlearner.tables.layout.melted import find_melted
 from superlearner.tables.names import names_runs, names_time, words_of
 from superlearner.tables.reader import READING_OPTIONS, read_table
 from superlearner.tables.roles.proposal import MOST_OUTPUT_LABELS, ROLES, RolesError, default_inputs, propose_roles

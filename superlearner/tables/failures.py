@@ -10,7 +10,7 @@ import pandas as pd
 from superlearner.tables.names import words_of
 from superlearner.tables.rows import require_columns
 from superlearner.tables.values.columns import column_kind
-from superlearner.wording import counted, listed, quoted
+from superlearner.wording import listed, quoted
 
 NINES = [10.0**digits - step for digits in range(2, 13) for step in (1, 0.1, 0.01)]
 CODES = [-1.0, -9.0, -999.25, *NINES, *(-code for code in NINES)]
@@ -30,6 +30,7 @@ _FAILED = re.compile(
     r".*(fail|error|crash|diverge|abort|timeout|timed out|killed|cancel|unstable|invalid|incomplete|out of memory).*"
     r"|(not|no|did not|un|non) ?(converge|finish|complete|solve|succe|ok).*|oom|err"
 )
+_DENIED = re.compile(r"\b(no|without|0) (error|failure)s?\b")
 _PART = r"((run|sim|simulation|solver|job|is|has) )?"
 _STATUS = re.compile(rf"{_PART}(status|message)")
 _EXIT_CODE = re.compile(rf"{_PART}(status|(exit|return|error|status) ?(code|status)|rc|ierr)")
@@ -41,10 +42,6 @@ _TRUE_IF_FAILED = re.compile(rf"{_PART}(failed|error|crash|crashed|diverged|abor
 class FailedRuns:
     value: float
     rows: np.ndarray  # True where every output has the value
-
-    def __str__(self) -> str:
-        rows = counted(int(self.rows.sum()), "row")
-        return f"Every output is {self.value:g} in {rows}, which suggests failed runs."
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +78,7 @@ def failed_by_status(name: str, values: pd.Series) -> np.ndarray | None:
     if kind in ("category", "text") and values.nunique() <= 200:
         labels = {label: words_of(str(label)) for label in values.dropna().unique()}
         worked = [label for label, text in labels.items() if _WORKED.fullmatch(text)]
-        failed = [label for label, text in labels.items() if _FAILED.fullmatch(text) and text != "no error"]
+        failed = [label for label, text in labels.items() if _FAILED.fullmatch(text) and not _DENIED.search(text)]
         says_how_it_went = _STATUS.fullmatch(words) or _TRUE_IF_FAILED.fullmatch(words)
         marked = values.isin(failed) if says_how_it_went or (worked and len(worked + failed) == len(labels)) else None
     elif kind in ("flag", "whole") and words in ("exitflag", "exit flag"):  # MATLAB's solvers worked if it is positive

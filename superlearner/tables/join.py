@@ -13,6 +13,7 @@ from superlearner.tables.formats.files import Selection, as_names
 from superlearner.tables.ids import counts_rows, find_id, id_codes, id_numbers, shared_columns
 from superlearner.tables.layout.header import distinct_names
 from superlearner.tables.names import names_runs
+from superlearner.tables.rows import shared_steps
 from superlearner.tables.table import AmbiguityError, Table
 from superlearner.wording import counted, joined, listed, quoted
 
@@ -166,11 +167,9 @@ def _some(ids: pd.Series) -> str:
 
 def _axis(frame: pd.DataFrame, key: dict[str, str], names: list[str]) -> str | None:
     """Where a run has several rows, the column such as time that tells them apart in the same way in every run."""
-    longest = frame.value_counts(list(key)).max() if key else 1
-    if longest == 1 or len(names) == 1:
+    if not key or len(names) == 1 or not frame.dropna(subset=list(key)).duplicated(list(key)).any():
         return None
-    steps = (name for name in names if frame[name].nunique() <= 1.5 * longest)
-    return next((name for name in steps if not frame.duplicated([*key, name]).any()), None)
+    return next(iter(shared_steps(frame, list(key), names)), None)
 
 
 def _check_agreement(first: pd.Series, second: pd.Series, file: str) -> None:

@@ -10,7 +10,10 @@ _MAYBE_RUN = re.compile(
 )
 _ROW = re.compile(r"row( ?names?)?|unnamed \d+|index")
 _TIME = re.compile(r"(t|time|date|year|month|week|day|hour|minute|second|step|tick|time ?step)s?( \w{1,7})?")
-_DATE = re.compile(r"\b(dates?|datetime|timestamp|day|datum|fecha|created|modified|started|finished|when)\b")
+_DATE = re.compile(
+    r"\b(dates?|datetime|timestamp|datum|fecha)\b"
+    r"|^((run|start|end|first|last) )?(day|created|modified|started|finished|when)( at| on)?$"
+)
 
 
 def words_of(name: str) -> str:

@@ -30,6 +30,13 @@ def split_by(ids: np.ndarray, values: pd.Series) -> np.ndarray:
     return pd.factorize(ids * len(distinct) + codes)[0]
 
 
+def shared_steps(frame: pd.DataFrame, key: list[str], names: Iterable[str]) -> list[str]:
+    """Those columns that tell apart the rows with one value of the `key`, in about the same way for every value."""
+    longest = frame.value_counts(key).max()
+    steps = (name for name in names if frame[name].nunique() <= 1.5 * longest)
+    return [name for name in steps if not frame.duplicated([*key, name]).any()]
+
+
 def as_numbers(values: pd.Series) -> np.ndarray:
     """With a code for each label, and NaN at the gaps."""
     if pd.api.types.is_numeric_dtype(values):

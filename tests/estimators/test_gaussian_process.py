@@ -71,7 +71,7 @@ def test_weights_divide_the_noise():
 @pytest.mark.parametrize("known_noise", [False, True])
 def test_every_parameters_gradient_equals_finite_differences(kernel, known_noise):
     ours = GaussianProcess(kernel, components=2, directions=2, warps="flexible", effort=0.1).fit(*runs(60))
-    data = replace(ours._data, known_noise=known_noise)
+    data = replace(ours._process.data, known_noise=known_noise)
     theta = data.parameters.start + np.random.default_rng(0).normal(0, 0.2, len(ours.theta_))
     halves = np.split(np.arange(60), [25])
     steps = 1e-5 * np.eye(len(theta))
@@ -84,7 +84,7 @@ def test_every_parameters_gradient_equals_finite_differences(kernel, known_noise
 
 def test_the_average_information_follows_its_equation_on_scikit_learns_derivatives():
     ours = GaussianProcess().fit(*runs(60))
-    data, kernel = ours._data, Matern(ours.length_scales_, nu=2.5) + WhiteKernel(ours.noise_ / ours.variance_)
+    data, kernel = ours._process.data, Matern(ours.length_scales_, nu=2.5) + WhiteKernel(ours.noise_ / ours.variance_)
     covariance, slopes = kernel(data.X, eval_gradient=True)
     inverse = np.linalg.inv(1 + covariance)
     alpha = inverse @ data.y
@@ -102,14 +102,14 @@ def test_a_constant_output_has_no_variance_or_length_scales():
 def test_the_saved_spline_follows_the_tuned_warp():
     rng = np.random.default_rng(0)
     X = np.column_stack([10 ** rng.uniform(-6, 2, 90), rng.normal(size=90), rng.uniform(3, 4, 90)])
-    inputs = GaussianProcess(effort=0.1).fit(X, X[:, 1])._data.input_warp
+    inputs = GaussianProcess(effort=0.1).fit(X, X[:, 1])._process.data.input_warp
     parameters = rng.normal(0, 0.2, (3, 3))
     np.testing.assert_allclose(inputs.form(parameters).apply(X), inputs.apply(inputs.logs(X), parameters)[0], atol=2e-3)
 
 
 def test_left_out_predictions_equal_refits_without_the_row():
     ours = GaussianProcess("squared_exponential").fit(*runs(40))
-    data = ours._data
+    data = ours._process.data
     covariance = 1 + RBF(ours.length_scales_)(data.X) + np.eye(40) * ours.noise_ / ours.variance_
     expected = []
     for row in range(35, 40):
@@ -122,12 +122,14 @@ def test_inducing_points_come_close_to_the_exact_solution():
     (X, y), new = runs(700), runs(100, seed=1)[0]
     exact = GaussianProcess("squared_exponential", effort=0.5).fit(X, y)
     induced = GaussianProcess("squared_exponential", effort=0.5, centres=80).fit(X, y)
-    assert exact._posterior.exact and not induced._posterior.exact
+    assert exact._process.posterior.exact and not induced._process.posterior.exact
     (mean, sd), (near_mean, near_sd) = exact.predict(new, True), induced.predict(new, True)
     assert np.abs(mean - near_mean).max() < 0.3 * sd.mean()
     np.testing.assert_allclose(near_sd, sd, rtol=0.2)
-    assert induced._posterior.loss == pytest.approx(exact._posterior.loss, abs=1)
-    np.testing.assert_allclose(induced._posterior.left_out(50), exact._posterior.left_out(50), atol=0.005)
+    assert induced._process.posterior.loss == pytest.approx(exact._process.posterior.loss, abs=1)
+    np.testing.assert_allclose(
+        induced._process.posterior.left_out(50), exact._process.posterior.left_out(50), atol=0.005
+    )
 
 
 def test_the_noise_goes_very_low_without_noise():
@@ -148,7 +150,7 @@ def test_warps_and_directions_each_cut_the_error_where_they_fit():
 
 def test_no_power_makes_a_cliff_below_the_lowest_run():
     X = np.random.default_rng(0).uniform(0.001, 1, (200, 1))
-    warp = InputWarp(X, np.zeros(1)).form(np.array([[-10.0]]))
+    warp = InputWarp(X, np.zeros(1), "power", X[:, 0]).form(np.array([[-10.0]]))
     zero, lowest, highest = warp.apply(np.array([[0], [X.min()], [X.max()]]))[:, 0]
     assert lowest - zero < 0.5 * (highest - lowest)
 
@@ -163,7 +165,7 @@ def test_a_few_awkward_runs_outside_the_tuning_sample_do_not_swing_the_surface()
     X = np.random.default_rng(0).random((1400, 4))
     y = np.sin(3 * X).prod(axis=1)
     ours = GaussianProcess(effort=0.5).fit(X[:900], y[:900])
-    unseen = (X[:, None] == ours._data.X[-3:]).all(axis=2).any(axis=1)
+    unseen = (X[:, None] == ours._process.data.X[-3:]).all(axis=2).any(axis=1)
     ours.fit(X[:900], (y + 2 * unseen)[:900])
     assert np.std(ours.predict(X[900:]) - y[900:]) < 0.08
 

@@ -75,3 +75,10 @@ def test_any_value_that_recurs_far_out_is_a_code(value, is_code):
 def test_an_exit_flag_is_positive_where_the_solver_worked():
     frame = pd.DataFrame({"exitflag": [1, 0, 2, -2], "y": [0.1, 0.2, 0.3, 0.4]})
     assert find_failures(frame, ["y"])[0].rows.tolist() == [False, True, False, True]
+
+
+@pytest.mark.parametrize("worked", ["Completed without errors", "no errors", "Finished, 0 errors"])
+def test_a_status_that_denies_an_error_marks_nothing(worked):
+    frame = pd.DataFrame({"status": pd.Categorical([worked] * 18 + ["Failed"] * 2), "y": np.arange(20.0)})
+    (failure,) = find_failures(frame, ["y"])
+    assert np.flatnonzero(failure.rows).tolist() == [18, 19]

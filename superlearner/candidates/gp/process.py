@@ -11,6 +11,7 @@ from superlearner.candidates.gp.parameters import Structure
 from superlearner.candidates.gp.posterior import Posterior
 from superlearner.candidates.gp.tuning import regress
 from superlearner.candidates.losses import SQUARED_ERROR
+from superlearner.candidates.records import Task
 from superlearner.predictors import Predictor
 
 NUDGES, NUDGE = 4, 0.1  # steps in random directions, as a share of the doubt about the parameters
@@ -30,6 +31,11 @@ class Process:
         """The output and at least one feature must vary."""
         task, predictor = scaled_task(choice, X, y, None, loss=SQUARED_ERROR, seed=seed)
         assert task is not None
+        return cls.of(choice, task, predictor, warps_output)
+
+    @classmethod
+    def of(cls, choice: Choice, task: Task, predictor: Predictor, warps_output: bool = True) -> "Process":
+        """From what `scaled_task` gives."""
         hyperparameters: dict = choice.hyperparameters
         effort, centres = hyperparameters.pop("effort"), hyperparameters.pop("centres")
         structure = Structure.of(task, **hyperparameters)

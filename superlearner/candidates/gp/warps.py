@@ -36,8 +36,8 @@ def _turns_on_three(values: np.ndarray, y: np.ndarray) -> bool:
 class InputWarp:
     """A power of each input, measured from its zero where that is near, and then some gentle sine-shaped bends."""
 
-    def __init__(self, X: np.ndarray, zero: np.ndarray, kind: str = "power", y: np.ndarray | None = None) -> None:
-        self.free = np.array([y is None or not _turns_on_three(values, y) for values in X.T])
+    def __init__(self, X: np.ndarray, zero: np.ndarray, kind: str, y: np.ndarray) -> None:
+        self.free = np.array([not _turns_on_three(values, y) for values in X.T])
         self.low, self.high = X.min(axis=0), X.max(axis=0)
         width = self.high - self.low
         self.unit = width / WIDTH  # of each input, that is one unit after warping

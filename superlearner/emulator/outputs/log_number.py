@@ -11,6 +11,7 @@ from superlearner.candidates import Choice, one_thread
 from superlearner.emulator.outputs.number import Number, is_wide
 from superlearner.ensemble.fits import Limits
 from superlearner.errors import InputError
+from superlearner.predictors import evenly_picked
 from superlearner.wording import number, percent
 
 LARGEST_LOG = 250.0  # keeps the square of any prediction finite
@@ -82,7 +83,7 @@ def has_proportional_errors(places: np.ndarray, setting_ids: np.ndarray, observe
     from superlearner.candidates.gp.process import Process
 
     order = np.lexsort([setting_ids, observed])  # so that the order of the rows has no effect
-    rows = order[np.unique(np.linspace(0, len(order) - 1, TRIAL_ROWS).astype(int))]
+    rows = order[evenly_picked(len(order), TRIAL_ROWS)]
     X, logs = places[setting_ids[rows]], np.log(observed[rows]) - np.log(observed[rows]).mean()
     if not np.ptp(X, axis=0).any() or _has_a_chasm(X, logs):
         return False

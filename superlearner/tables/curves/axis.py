@@ -88,11 +88,11 @@ def resampled(along: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.n
 
 
 def read_dates(texts: pd.Series | pd.Index) -> pd.DatetimeIndex:
-    """NaT where one cannot be read. Of month first and day first, it takes the reading that spans less time."""
+    """NaT where one cannot be read. Of month first and day first, it takes the reading with no long gap."""
     codes, distinct = pd.factorize(texts)
-    ways = [False] if pd.Index(distinct).str.match(r"\d{4}").all() else [False, True]
+    ways = [False] if pd.Index(distinct).str.match(r"\d{4}").any() else [False, True]
     readings = [pd.to_datetime(distinct, errors="coerce", format="mixed", dayfirst=way, utc=True) for way in ways]
-    dates = min(readings, key=lambda each: (each.isna().sum(), each.max() - each.min())).tz_localize(None)
+    dates = min(readings, key=lambda each: (each.isna().sum(), each.sort_values().diff().max())).tz_localize(None)
     return dates.take(codes, allow_fill=True, fill_value=pd.NaT)
 
 

@@ -12,7 +12,7 @@ from superlearner.errors import InputError
 from superlearner.tables.curves.axis import FEWEST_POINTS, Axis, RunCurves, read_dates, require_size, resampled
 from superlearner.tables.names import may_name_runs, names_runs, names_time, words_of
 from superlearner.tables.roles.bookkeeping import counts_replicates
-from superlearner.tables.rows import as_numbers, split_by
+from superlearner.tables.rows import as_numbers, shared_steps, split_by
 from superlearner.tables.runs import run_columns
 from superlearner.tables.values.columns import column_kind
 from superlearner.wording import counted, listed, quoted
@@ -95,9 +95,7 @@ def _along(name: str, values: pd.Series) -> Axis:
 
 def _shared_steps(frame: pd.DataFrame, run: str) -> list[str]:
     """Columns that tell a run's rows apart, in the same way in every run. Replicates lie along no axis."""
-    longest = frame[run].value_counts().max()
-    steps = [name for name in frame if frame[name].nunique() <= 1.5 * longest and not counts_replicates(name)]
-    return [name for name in steps if not may_name_runs(name) and not frame.duplicated([run, name]).any()]
+    return shared_steps(frame, [run], [name for name in frame if not (counts_replicates(name) or may_name_runs(name))])
 
 
 def _runs(frame: pd.DataFrame, axis_name: str, along: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ def as_runs(
     if not runs.curves:
         return runs
     runs = _without_codes(runs)
-    named = {name: Summary.named(name) for name in outputs if name not in runs.frame}
+    named = {name: Summary.named(name, runs.curves) for name in outputs if name not in runs.frame}
     summaries = {name: each for name, each in named.items() if each and each.curve in runs.curves}
     columns, notes = {name: gist(each.values) for name, each in runs.curves.items()}, list(runs.notes)
     notes += [note for name, each in runs.curves.items() if (note := _cut_short(name, each))]
@@ -89,7 +89,7 @@ def _wanted_families(
     taken = taken | {column for family in wanted.values() for column in family.columns}
     families = find_families(name for name in frame if name not in taken)
     for name in sorted(missing, key=lambda name: (name not in families, bool(Summary.named(name)))):
-        summary = Summary.named(name)
+        summary = Summary.named(name, [*families, *wanted])
         curve = summary.curve if summary and name not in families else name
         if curve not in wanted and (stem := family_called(curve, families)):
             wanted[curve] = families.pop(stem)

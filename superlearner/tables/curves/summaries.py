@@ -1,7 +1,7 @@
 """Numbers that sum a curve up. Each is taken run by run, and is then an output like any other."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +27,7 @@ def _time_of_peak(along: np.ndarray, values: np.ndarray, _: float) -> float:
 
 def _total(along: np.ndarray, values: np.ndarray, step: float) -> float:
     """The area under the curve. With steps of one it is the plain sum, as daily counts call for."""
-    return values @ np.gradient(along) if step == 1 else np.trapezoid(values, along)
+    return np.trapezoid(values, along) + ((values[0] + values[-1]) / 2 if step == 1 else 0)
 
 
 def _final(along: np.ndarray, values: np.ndarray, _: float) -> float:
@@ -71,11 +71,13 @@ class Summary:
     value: str = ""
 
     @classmethod
-    def named(cls, name: str) -> "Summary | None":
+    def named(cls, name: str, curves: Collection[str] = ()) -> "Summary | None":
+        """A name such as 'final size at 2' can be read in two ways, and the `curves` settle which."""
+        readings = []
         for key, way in SUMMARIES.items():
             if found := re.fullmatch(way.name.format(curve="(?P<curve>.+)", value="(?P<value>.+)"), name):
-                return cls(key, **found.groupdict())
-        return None
+                readings.append(cls(key, **found.groupdict()))
+        return min(readings, key=lambda each: each.curve not in curves, default=None)
 
     @property
     def name(self) -> str:

@@ -93,7 +93,7 @@ def _split(data: bytes, separator: str, width: int) -> Grid:
     elif separator == WIDE_GAPS:
         data = b"\n".join(re.sub(rb"[ \t]{2,}", b"\t", line.strip()) for line in data.splitlines())
         delimiter, separator = "\t", SPACES
-    elif (spaced := separator.encode() + b' "') in data[:SAMPLE_LENGTH]:
+    elif (spaced := separator.encode() + b' "') in re.sub(rb'"[^"]*"', b'""', data[:SAMPLE_LENGTH]):
         data = data.replace(spaced, spaced.replace(b" ", b""))  # Arrow sees a quotation mark only at a cell's start
     ragged: dict[int, list[str]] = {}
 

@@ -76,7 +76,7 @@ def is_workbook(data: bytes) -> bool:
 
 def _from_disk(path: Path) -> Upload:
     try:
-        path = path.expanduser()
+        path = Path(os.path.expanduser(path))  # which leaves a name such as ~$runs.xlsx alone
         check_size(size=path.stat().st_size)
         with path.open("rb") as stream:
             return Upload(path.name, stream.read() if path.is_file() else _read_unless_too_large(stream))

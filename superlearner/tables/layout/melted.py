@@ -10,6 +10,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from superlearner.tables.layout.header import distinct_names
 from superlearner.tables.names import names_rows, words_of
 from superlearner.tables.refusals import check_size
+from superlearner.tables.rows import as_numbers, setting_ids, split_by
 from superlearner.tables.table import AmbiguityError, Table
 from superlearner.tables.values.columns import column_kind
 from superlearner.wording import counted, listed, quoted
@@ -117,7 +118,7 @@ def _coded(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
 
 def _scale_ratio(values: pd.Series, codes: np.ndarray) -> float:
     """The largest mean size of a label's values over the smallest, among the labels whose values vary."""
-    sizes = np.abs(values.to_numpy(float, na_value=np.nan))
+    sizes = np.abs(as_numbers(values))
     known = np.isfinite(sizes)
     sizes, codes = sizes[known], codes[known]
     counts = np.bincount(codes).clip(1)
@@ -141,17 +142,14 @@ def _keys(frame: pd.DataFrame, melted: Melted, codes: np.ndarray) -> list[str]:
 
 def _runs(frame: pd.DataFrame, keys: list[str], codes: np.ndarray) -> np.ndarray:
     """Each row's run, from 0. Where a setting has a label again, a replicate begins."""
-    settings = pd.Series(0, range(len(frame)))
-    for name in keys:
-        settings[:] = pd.factorize(settings * (len(frame) + 1) + _coded(frame[name])[0])[0]
-    repeats = settings.groupby([settings, codes]).cumcount()
-    return pd.factorize(settings * len(frame) + repeats)[0]
+    ids = setting_ids(pd.DataFrame({name: _coded(frame[name])[0] for name in keys}, range(len(frame))))
+    return split_by(ids, pd.Series(ids).groupby([ids, codes]).cumcount())
 
 
 def _spread(values: pd.Series, runs: np.ndarray, codes: np.ndarray) -> np.ndarray:
     check_size(size=8 * int(runs.max() + 1) * int(codes.max() + 1))
     wide = np.full((runs.max() + 1, codes.max() + 1), np.nan)
-    wide[runs, codes] = values.to_numpy(float, na_value=np.nan)
+    wide[runs, codes] = as_numbers(values)
     return wide
 
 

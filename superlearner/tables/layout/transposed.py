@@ -37,6 +37,8 @@ def read_transposed(grid: Grid, transposed: bool | None) -> Columns | None:
         raise InputError(f"Its runs lie across the columns, but line {ragged[0]} differs in length. Fill or remove it.")
 
     lines = np.array([line for line in rows if line not in grid.ragged])
+    if not len(lines):
+        return None
     names = [plain(rows[line][0]) or f"column {place}" for place, line in enumerate(lines, 1)]
     if not rows[lines[0]][0] or _OVER_NAMES.fullmatch(words_of(names[0])):
         names[0] = ROW_NAME

@@ -64,7 +64,7 @@ def read_numerals(text: pa.Array, decimal: str | None = None) -> Numerals:
         rest, result.unit = prefixed.bare, prefixed.unit
     elif len(rest) > readable.sum():
         rest, result.unit = _without_unit(rest)
-    percent = np.flatnonzero(odd)[matches(rest, ".*%")]
+    percent = np.flatnonzero(odd)[matches(rest, "[^#]*%")]
     rest, readable[odd], result.conversions = _respelt(rest)
     percent = percent[readable[percent]]
     result.words = np.flatnonzero(odd & ~readable)
@@ -86,7 +86,7 @@ def _hundredth(number: str) -> float:
 
 def _respelt(text: pa.Array) -> tuple[pa.Array, np.ndarray, set[str]]:
     """The cells in an ordinary spelling, which of them are now numbers, and the conversions that it took."""
-    changes = [("per cent signs (50% is 0.5)", matches(text, ".*%"))]
+    changes = [("per cent signs (50% is 0.5)", matches(text, "[^#]*%"))]
     text = pc.if_else(matches(text, FULL_WIDTH), pc.utf8_normalize(text, "NFKC"), text)
     text = pc.utf8_rtrim(text, "% \u00a0\u202f")
     for pattern, replacement, conversion in _RESPELLINGS:

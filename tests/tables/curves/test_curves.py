@@ -7,7 +7,7 @@ import true_curves as true
 
 from superlearner import InputError, read_table
 from superlearner.tables import Summary, Upload, as_runs, evident_axis, propose_roles
-from superlearner.tables.curves.axis import Axis, RunCurves
+from superlearner.tables.curves.axis import Axis, RunCurves, read_dates
 
 DESIGN = true.settings(true.bump, 20).round(6)
 CURVES, WIDE, LONG = true.truth(true.bump, DESIGN), true.wide(true.bump, DESIGN), true.long(true.bump, DESIGN)
@@ -144,3 +144,20 @@ def test_scattered_codes_do_not_hide_a_curve():
     coded = points.mask(np.random.default_rng(0).random(points.shape) < 0.01, -999)
     curves = as_runs(table.assign(**coded), [], unasked=True).curves
     assert np.array_equal(curves["y"].values, points.mask(coded == -999), equal_nan=True)
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%Y", "%d/%m/%Y", "%Y-%m-%d"])
+@pytest.mark.parametrize("step", ["D", "W", "MS"])
+def test_dates_are_read_in_the_order_that_spaces_them_evenly(form, step):
+    dates = pd.date_range("2020-01-01", periods=24, freq=step)
+    assert list(read_dates(pd.Index([*dates.strftime(form), "x"]))[:-1]) == list(dates)
+
+
+def test_a_total_fills_a_gap_beside_an_end():
+    curves = RunCurves(Axis("day", np.arange(4.0)), np.array([[2, np.nan, 2, 2], [1, 2, 3, 4]]))
+    assert list(Summary("total", "y").of_runs(curves)) == [8, 10]
+
+
+def test_a_summary_is_found_whatever_its_curve_is_called():
+    frame = pd.DataFrame(np.arange(60.0).reshape(10, 6)).add_prefix("final size_")
+    assert list(as_runs(frame, ["final size at 2"]).frame["final size at 2"]) == list(frame["final size_2"])

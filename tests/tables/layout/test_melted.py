@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from tables.table_files import read, values
 
-from superlearner.tables import AmbiguityError, Melted, find_melted
+from superlearner.tables import AmbiguityError, find_melted
+from superlearner.tables.layout.melted import Melted
 
 
 def runs(count=20):

@@ -3,6 +3,7 @@
 import pytest
 from tables.table_files import noted, read, values
 
+from superlearner import InputError, read_table
 from superlearner.tables import column_kind
 
 
@@ -22,6 +23,7 @@ def column(cells, name="v"):
         (["500um", "1mm", "1.5 mm"], [0.5, 1, 1.5], "mm"),
         (["2m", "3m", "50cm"], [2, 3, 0.5], "m"),
         (["０．５", "－１２", "3"], [0.5, -12, 3], None),
+        (["5 # up 10%", "6", "7"], [5, 6, 7], None),
         (["2D", "3D", "2D"], ["2D", "3D", "2D"], None),
     ],
 )
@@ -42,9 +44,20 @@ def test_serial_dates_need_a_name_and_a_range():
     assert values(column([45292, 45293], "Run date"))["Run date"] == ["2024-01-01", "2024-01-02"]
     assert column_kind(column([45292.25, 45293.5], "timestamp").frame["timestamp"]) == "date"
     assert values(column([45292, 45293], "load"))["load"] == [45292, 45293]
+    for name in ("cases per day", "units_created"):
+        assert values(column([30000, 40000], name))[name] == [30000, 40000]
     assert values(column([1, 2], "day"))["day"] == [1, 2]
 
 
 def test_labels_that_differ_by_a_full_stop_are_noted():
     assert noted(column(["approx", "approx.", "exact"]), "'approx' and 'approx.'", "full stop")
     assert not noted(column(["v1.1", "v11", "exact"]), "full stop")
+
+
+def test_a_quoted_label_keeps_its_spaces():
+    assert values(read('x,v\n1,"a, ""b"""\n2,c\n3,c\n'))["v"] == ['a, "b"', "c", "c"]
+
+
+def test_a_name_that_begins_with_a_tilde_is_looked_for_as_it_is():
+    with pytest.raises(InputError, match="No such file"):
+        read_table("~$runs.xlsx")
