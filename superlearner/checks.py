@@ -28,6 +28,11 @@ def require_finite(name: str, value: Any) -> float:
     return float(plain)
 
 
+def require_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise InputError(f"level is {level}. It must lie between 0 and 1, such as 0.9.")
+
+
 def explains_misspelt_keywords(function: Callable[P, T]) -> Callable[P, T]:
     """For a function with so many keywords that Python's own complaint is little help."""
     known = list(inspect.signature(function).parameters)

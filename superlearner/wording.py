@@ -64,6 +64,10 @@ def digits_to_show(value: float, width: float) -> int:
     return min(max(math.ceil(math.log10(abs(value) / width)) + 2, 3), most)
 
 
+def with_interval(predicted: float, lower: float, upper: float) -> str:
+    return "{} ({})".format(*estimate_text(predicted, lower, upper))
+
+
 def estimate_text(predicted: float, lower: float, upper: float) -> tuple[str, str]:
     """A prediction and its interval, to the precision that the interval supports."""
     width = upper - lower

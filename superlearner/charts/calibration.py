@@ -17,7 +17,7 @@ from superlearner.emulator import Emulator, Input
 from superlearner.explore.calibration.fits import Fit
 from superlearner.explore.calibration.matching import Match
 from superlearner.explore.calibration.posterior import Posterior
-from superlearner.wording import digits_to_show, estimate_text, joined, number, percent
+from superlearner.wording import digits_to_show, joined, number, percent, with_interval
 
 NARROWED = 0.9  # the share of a range below which it is worth a mention
 MOST_FITS, MOST_FORECASTS, MOST_MARGINALS, COLUMNS = 12, 3, 24, 3
@@ -79,7 +79,7 @@ def _forecast(emulator: Emulator, fit: Fit) -> str:
     ahead = np.flatnonzero(fit.along > fit.at.max())
     top = ahead[fit.band[1, ahead].argmax()]
     point, what = (top, "peaks at") if ahead[0] < top < ahead[-1] else (ahead[-1], "ends at")
-    value = "{} ({})".format(*estimate_text(*fit.band[[1, 0, 2], point]))
+    value = with_interval(*fit.band[[1, 0, 2], point])
     where = place_text(emulator.curve(fit.output)[1].axis, fit.along[point], emulator.title)
     known = joined((_known_text(emulator, name, each) for name, each in fit.known.items()), 3)
     return f"{emulator.title(fit.output)}{f' with {known}' if known else ''} {what} {value}, at {where}"

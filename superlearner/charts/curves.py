@@ -127,7 +127,6 @@ def forecast_figure(
     pinned: Sequence[Mapping[str, np.ndarray]],
     spans: Sequence[Span | None],
     title: Titles = str,
-    height: int = 330,
 ) -> go.Figure:
     """A panel for each curve, with its `pinned` scenarios. Each takes in at least its span."""
     layout: dict[str, Any] = {}
@@ -147,7 +146,7 @@ def forecast_figure(
         drawn.append(line(x, each.predicted[points], "This setting", PALETTE[0], 3.5))
         traces += [trace | axes.panel_axes(panel) | {"showlegend": panel == 0} for trace in drawn]
     view = repr([each.kind.name for each in forecasts])
-    return new_figure(height=height, uirevision=view, **layout).add_traces(traces)
+    return new_figure(height=330, uirevision=view, **layout).add_traces(traces)
 
 
 def scenario_curves_chart(emulator: Emulator, output: str) -> Chart:

@@ -25,8 +25,8 @@ class Lines:
     def opacity(self) -> float:
         return float(np.clip(self.ink / np.sqrt(len(self.y)), 0.03, 0.85))
 
-    def plain(self, colour: str = PALETTE[0]) -> list[Trace]:
-        return [self._bundle(np.arange(len(self.y)), translucent(colour, self.opacity))]
+    def plain(self) -> list[Trace]:
+        return [self._bundle(np.arange(len(self.y)), translucent(PALETTE[0], self.opacity))]
 
     def coloured(self, by: Input, codes: np.ndarray, title: Titles, keyed: bool = True) -> list[Trace]:
         opacity = min(2 * self.opacity, 0.9)

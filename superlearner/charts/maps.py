@@ -41,8 +41,7 @@ def map_figure(
     """`z_span` widens the colour scale, so that it can stay still while a third input moves."""
     scaled: Any = np.log10 if effect.log else np.asarray
     low, high = scaled([min(effect.z.min(), *z_span or [np.inf]), max(effect.z.max(), *z_span or [-np.inf])])
-    x_axis = input_axis(effect.across, effect.across_grid, wrapped(title(effect.across.name), 50, 1))
-    y_axis = input_axis(effect.up, effect.up_grid, wrapped(title(effect.up.name), 50, 1))
+    x_axis, y_axis = _axes(effect, title)
     output = shortened(title(effect.output), 50)
     grid = {"x": effect.across_grid, "y": effect.up_grid, "z": scaled(effect.z)}
     ticks = _log_ticks(low, high) if effect.log else {}
@@ -86,18 +85,13 @@ def map_figure(
         x, y = effect.runs.T
         traces.append(go.Scatter(x=x, y=y, mode="markers", marker=marker, hoverinfo="skip"))
     figure = new_figure(height=height, xaxis=x_axis, yaxis=y_axis, showlegend=False, uirevision=view)
-    shaded = beyond_runs(effect.covered[0], effect.across_grid, "x", "y", VEIL)
-    shaded += beyond_runs(effect.covered[1], effect.up_grid, "y", "x", VEIL)
-    shaded += _failing_cells(effect)
-    return figure.update_layout(xaxis_showgrid=False, yaxis_showgrid=False, shapes=shaded).add_traces(traces)
+    return figure.update_layout(xaxis_showgrid=False, yaxis_showgrid=False, shapes=_shading(effect)).add_traces(traces)
 
 
 def winner_figure(effect: EffectMap, labels: Sequence[str], title: Titles = str, height: int = 440) -> go.Figure:
     """Which label is likeliest where. Its colour pales as it becomes less sure."""
-    x_axis = input_axis(effect.across, effect.across_grid, wrapped(title(effect.across.name), 50, 1))
-    y_axis = input_axis(effect.up, effect.up_grid, wrapped(title(effect.up.name), 50, 1))
-    shaded = beyond_runs(effect.covered[0], effect.across_grid, "x", "y", VEIL)
-    shaded += beyond_runs(effect.covered[1], effect.up_grid, "y", "x", VEIL) + _failing_cells(effect)
+    x_axis, y_axis = _axes(effect, title)
+    shaded = _shading(effect)
     plain = {"showgrid": False}
     figure = new_figure(height=height, xaxis=x_axis | plain, yaxis=y_axis | plain, shapes=shaded, showlegend=True)
     winner, chance = effect.z.argmax(axis=2), effect.z.max(axis=2)
@@ -147,6 +141,16 @@ def _log_ticks(low: float, high: float) -> dict[str, Any]:
         np.arange(np.ceil(low), high, np.ceil((high - low) / 6)) if high - low > 2 else np.linspace(low, high, 4)
     )
     return {"tickvals": exponents.tolist(), "ticktext": [number(10**exponent, 3) for exponent in exponents]}
+
+
+def _axes(effect: EffectMap, title: Titles) -> list[dict[str, Any]]:
+    sides = (effect.across, effect.across_grid), (effect.up, effect.up_grid)
+    return [input_axis(each, grid, wrapped(title(each.name), 50, 1)) for each, grid in sides]
+
+
+def _shading(effect: EffectMap) -> list[dict[str, Any]]:
+    across = beyond_runs(effect.covered[0], effect.across_grid, "x", "y", VEIL)
+    return across + beyond_runs(effect.covered[1], effect.up_grid, "y", "x", VEIL) + _failing_cells(effect)
 
 
 def _failing_cells(effect: EffectMap) -> list[dict[str, Any]]:

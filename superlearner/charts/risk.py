@@ -14,7 +14,7 @@ from superlearner.charts.what_if import COLUMN_INSET, MARGIN
 from superlearner.emulator import Curve, Distribution, Emulator, Input, YesNo
 from superlearner.explore.risk.outlook import Chance, Outlook, judged
 from superlearner.explore.risk.spread import Spread, fan_in, humps, spread_in
-from superlearner.wording import between, estimate_text, joined, number, percent
+from superlearner.wording import between, joined, number, percent, with_interval
 
 BINS, HEIGHT = 50, 220
 WITHIN, REST = PALETTE[1], PALETTE[0]
@@ -140,7 +140,7 @@ def distribution_reading(values: np.ndarray) -> str:
         if 0 < 5 * low < high:  # rounded to the width, the lower end would read as zero
             middle, low, high = (float(f"{each:.2g}") for each in (middle, low, high))
             return f"{number(middle)} ({number(low)} to {number(high)})"
-        return "{} ({})".format(*estimate_text(middle, low, high))
+        return with_interval(middle, low, high)
 
     values = values[np.isfinite(values)]
     if len(parts := humps(values)) == 2:
@@ -208,7 +208,7 @@ def differences_table(differences: pd.DataFrame, title: Titles = str) -> pd.Data
         {
             "Output": differences["output"].map(title),
             "Scenario": differences["scenario"],
-            "Difference in the mean": ["{} ({})".format(*estimate_text(*each)) for each in estimates],
+            "Difference in the mean": [with_interval(*each) for each in estimates],
             "Chance that a run is higher": differences["chance higher"].map("{:.0%}".format),
         }
     )

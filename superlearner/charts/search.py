@@ -15,12 +15,12 @@ from superlearner.charts.risk import chance_text
 from superlearner.charts.style import GUIDE, PALETTE, new_figure, plotly_safe
 from superlearner.explore.predictions import WARNING, prediction_columns
 from superlearner.explore.search.goal import HOLDS, MEETS, Aim, Goal
-from superlearner.wording import estimate_text, joined, number, plural
+from superlearner.wording import joined, number, plural, with_interval
 
 
 def goal_reading(found: pd.DataFrame, goal: Goal, title: Titles = str) -> str:
     best = found.to_dict("records")[0]
-    named = dict.fromkeys([*(aim.name for aim in goal.aims), *goal.require])
+    named = goal.names
     if not best[MEETS]:
         missed = "; ".join(_stated(best, name, title) for name in goal.require)
         how = " with its whole interval" if goal.cautious else ""
@@ -144,7 +144,7 @@ def _cell(setting: Mapping[Any, Any], name: str) -> str:
     _, lower, upper = prediction_columns(name)
     if lower not in setting:
         return _value(setting[name])
-    return "{} ({})".format(*estimate_text(setting[name], setting[lower], setting[upper]))
+    return with_interval(setting[name], setting[lower], setting[upper])
 
 
 def _stated(setting: Mapping[Any, Any], name: str, title: Titles) -> str:

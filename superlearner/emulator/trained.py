@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from superlearner.candidates import Choice
+from superlearner.checks import require_level
 from superlearner.emulator.chance.curves import Heights
 from superlearner.emulator.chance.distribution import Distribution
 from superlearner.emulator.chance.endings import died_out
@@ -23,7 +24,6 @@ from superlearner.emulator.uncertainty import ErrorModel, Uncertainty, fit_error
 from superlearner.emulator.wild import WildRuns
 from superlearner.ensemble.ensemble import Ensemble
 from superlearner.ensemble.meta import Meta
-from superlearner.errors import InputError
 from superlearner.predictors import blocks, plain_sweep
 
 
@@ -67,6 +67,10 @@ class TrainedOutput(Record):
             return self.held_out[:0]
         features = self.space.features(coded)
         return self.kind.decode([each.predict(features) for each in self.ensembles])
+
+    def coded_rows(self, positions: np.ndarray) -> np.ndarray:
+        """The settings of its runs at these positions among its `rows`."""
+        return self.settings[self.setting_ids[positions]]
 
     def has_value(self, coded: np.ndarray) -> np.ndarray:
         """A mask of the settings at which it can be predicted."""
@@ -156,8 +160,7 @@ class TrainedOutput(Record):
     def interval(
         self, coded: np.ndarray, level: float = 0.9, of: str | None = None, predicted: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        if not 0 < level < 1:
-            raise InputError(f"level is {level}. It must lie between 0 and 1, such as 0.9.")
+        require_level(level)
         predicted = self.predict(coded) if predicted is None else predicted
         return self.bounds(coded, predicted, level, self.kind.covers(of))
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from superlearner.emulator import Covers, Emulator, Ranges, TrainedOutput, may_fail
 from superlearner.errors import InputError
+from superlearner.tables import Table
 from superlearner.wording import joined
 
 WARNING = "emulator warning"
@@ -15,7 +16,7 @@ WARNING = "emulator warning"
 
 def predict_settings(
     emulator: Emulator,
-    table: pd.DataFrame,
+    table: pd.DataFrame | Table,
     *,
     outputs: Sequence[str] | None = None,
     ranges: Ranges | None = None,
@@ -23,6 +24,7 @@ def predict_settings(
     of: Covers | None = None,
 ) -> pd.DataFrame:
     """`table` with each output's prediction and interval added, and a warning for settings not to be trusted."""
+    table = table.frame if isinstance(table, Table) else table
     if table.empty:
         raise InputError("The table of settings has no rows. Add a row for each setting to predict.")
     coded = emulator.space.encode(table)

@@ -14,6 +14,7 @@ from superlearner.errors import InputError
 from superlearner.explore.subject import Subject
 
 MAX_POINTS = 1000
+STOPS = 100  # of a slider
 MAX_TRACES = 100_000
 MAX_CELLS = 25_000_000  # of a table of curves, or of their settings: 200 MB
 Others = Literal["even", "rows"]  # where the inputs that are not swept come from
@@ -64,14 +65,14 @@ def _stepped(swept: Input, step: float) -> np.ndarray:
     return np.where(swept.high - grid < hair * min(step, span), swept.high, grid)
 
 
-def slider_stops(each: Input, count: int = 100) -> np.ndarray:
-    """The codes that a slider stops at: every level, or up to about `count` round numbers and the range's ends."""
+def slider_stops(each: Input) -> np.ndarray:
+    """The codes that a slider stops at: every level, or up to about STOPS round numbers and the range's ends."""
     if each.levels or each.fixed:
         return np.arange(len(each.levels), dtype=float) if each.levels else np.array([each.low])
     if each.log:
-        stops = [float(f"{stop:.2g}") for stop in np.geomspace(each.low, each.high, count)]
+        stops = [float(f"{stop:.2g}") for stop in np.geomspace(each.low, each.high, STOPS)]
     else:
-        rough = (each.high - each.low) / count
+        rough = (each.high - each.low) / STOPS
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * (1 - 1e-9))
         multiples = range(math.ceil(each.low / step + 0.25), math.floor(each.high / step - 0.25) + 1)

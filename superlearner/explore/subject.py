@@ -157,6 +157,8 @@ def _result_column(model: Any, output: Any) -> Any:
 
 def input_from_range(name: str, wanted: Any) -> Input:
     if isinstance(wanted, range):
+        if not wanted or abs(wanted.step) != 1:
+            raise InputError(f"The range of '{name}' is {wanted}. It must have every whole number on its way.")
         return Input(name, "whole", min(wanted), max(wanted))
     values = list(wanted) if isinstance(wanted, list | tuple | np.ndarray) else [wanted]
     if values and all(isinstance(value, str | bool) for value in values):

@@ -50,7 +50,7 @@ def fit_heights(trained: "TrainedOutput", seed: int) -> Heights | None:
     rows = np.flatnonzero(~died_out(trained))
     rows = rows[np.lexsort([gist(trained.observed[rows]), trained.setting_ids[rows]])][:HEIGHT_RUNS]
     space, logs = trained.space, np.log1p(trained.filled[rows].max(axis=1))
-    places = place(space, trained.settings[trained.setting_ids[rows]])
+    places = place(space, trained.coded_rows(rows))
     if not (np.ptp(logs) and np.ptp(places, axis=0).any()):
         return None
     with one_thread():
@@ -131,7 +131,7 @@ class CurveSampler(Sampler):
 
     @property
     def _library_settings(self) -> np.ndarray:
-        return self.trained.settings[self.trained.setting_ids[self._library[0]]]
+        return self.trained.coded_rows(self._library[0])
 
     @cached_property
     def _marks(self) -> list[np.ndarray]:

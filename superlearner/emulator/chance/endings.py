@@ -55,7 +55,7 @@ def runs_that_died(state: "TrainedOutput", coded: np.ndarray, scores: np.ndarray
     died = np.flatnonzero(state.observed == 0)
     died = died[np.argsort(state.setting_ids[died], kind="stable")][:MOST_RUNS]
     emphasis = emphasis_of(state.importance, idle_share=1)
-    theirs, ours = (place(state.space, each, emphasis) for each in (state.settings[state.setting_ids[died]], coded))
+    theirs, ours = (place(state.space, each, emphasis) for each in (state.coded_rows(died), coded))
     count = int(np.clip(len(died) // 5, FEWEST_ALIKE, MOST_ALIKE))
     alike = nearest(ours, theirs, count)[1]
     picked = np.take_along_axis(alike, (ndtr(scores) * 997 % 1 * alike.shape[1]).astype(int), axis=1)

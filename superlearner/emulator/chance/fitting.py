@@ -41,7 +41,7 @@ def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed:
     y, censored = _censored(trained.observed[rows], kind.limits, trained.is_whole and not kind.log, rng)
     importance = np.repeat(trained.importance, trained.space.widths())
     columns = np.sort(np.argsort(-importance, kind="stable")[:MOST_FEATURES])
-    features = place(trained.space, trained.settings[trained.setting_ids[rows]])[:, columns]
+    features = place(trained.space, trained.coded_rows(rows))[:, columns]
     of_state = state.rows.searchsorted(trained.rows[rows]) if state else rows
     states = state.observed[of_state] if state else np.zeros(len(rows))
     fold = assign_folds(states, FOLDS, trained.groups[rows], stratify=bool(state), seed=seed)

@@ -99,7 +99,7 @@ def _fitted(leader: "TrainedOutput", trained: "TrainedOutput") -> tuple[Follower
     led, y = leader.observed[leader.rows.searchsorted(trained.rows[own])], trained.observed[own]
     importance = np.repeat(leader.importance + trained.importance, trained.space.widths())
     columns = np.argsort(-importance, kind="stable")[:MOST_FEATURES]
-    terms = _terms(trained, columns, trained.settings[trained.setting_ids[own]])
+    terms = _terms(trained, columns, trained.coded_rows(own))
 
     def on_scale(log: bool) -> tuple[float, Follower, float]:
         """First its scatter, in the output's own units."""

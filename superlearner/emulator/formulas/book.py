@@ -97,7 +97,7 @@ class FormulaBook:
         used = self._used_by(name, term)
         base = next(iter(used.values()), self._first)
         rows = np.flatnonzero(np.all([np.isin(base.rows, each.rows) for each in (base, *used.values())], axis=0))
-        coded = fill_gaps(base.settings[base.setting_ids[rows]], typical_values(base.settings))
+        coded = fill_gaps(base.coded_rows(rows), typical_values(base.settings))
 
         def as_run(each: Term) -> np.ndarray:
             if each.name in used:

@@ -80,7 +80,7 @@ class Experiment:
 
     def settings(self, rows: np.ndarray) -> np.ndarray:
         trained = (self.measured or self.outcomes)[0].trained
-        return self.emulator.without_gaps(trained.settings[trained.setting_ids[trained.rows.searchsorted(rows)]])
+        return self.emulator.without_gaps(trained.coded_rows(trained.rows.searchsorted(rows)))
 
     @cached_property
     def best_settings(self) -> np.ndarray:

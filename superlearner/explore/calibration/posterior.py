@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, softmax
 
-from superlearner.checks import require_finite
+from superlearner.checks import require_finite, require_level
 from superlearner.emulator import Covers, Emulator, Ranges, Space
 from superlearner.errors import ExploringWarning, InputError
 from superlearner.explore.calibration import diagnosis
@@ -61,6 +61,7 @@ class Posterior:
 
     def summary(self, level: float = 0.9) -> pd.DataFrame:
         """By unknown input that is a number: its median and interval, and those of its prior."""
+        require_level(level)
         shares, names = [0.5, (1 - level) / 2, (1 + level) / 2], ["median", "lower", "upper"]
         numbers = (each[self.unknown].select_dtypes("number") for each in (self.draws, self.prior))
         found, prior = (each.quantile(shares, interpolation="nearest").set_axis(names).T for each in numbers)

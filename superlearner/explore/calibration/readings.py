@@ -8,7 +8,7 @@ import pandas as pd
 
 from superlearner.explore.calibration.posterior import Posterior
 from superlearner.explore.risk.spread import humps
-from superlearner.wording import estimate_text, joined, number, percent
+from superlearner.wording import joined, number, percent, with_interval
 
 UNINFORMED = 0.12  # Kolmogorov's distance between the prior and the posterior
 CLEARLY_NARROWED = 0.75  # of the prior's width
@@ -41,7 +41,7 @@ def readings(posterior: Posterior, title: Titles = str) -> list[str]:
     for name in (name for name in draws if name not in silent):
         found += filter(None, [_shape(draws[name], prior[name], title(name))])
     for fit in {each.output: each for each in posterior.fits if len(each.estimated)}.values():
-        size = "{} ({})".format(*estimate_text(*fit.estimated[[1, 0, 2]] * (100 if fit.is_relative else 1)))
+        size = with_interval(*fit.estimated[[1, 0, 2]] * (100 if fit.is_relative else 1))
         found.append(f"The error in measuring {title(fit.output)} is {size}{' per cent' if fit.is_relative else ''}.")
     if posterior.beyond > BEYOND:
         found.append(f"{percent(posterior.beyond)} of the draws lie beyond the runs that worked, and rest on guesses.")
@@ -83,7 +83,7 @@ def _tie(draws: pd.DataFrame, prior: pd.DataFrame, title: Titles) -> str:
     left = {way: np.std(first - second) / min(first.std(), second.std()) for way, (first, second, _) in ways.items()}
     if left[way := min(left, key=left.__getitem__)] > 0.45:
         return f"{names[0]} and {names[1]} are known only together: a change in one is made up for by the other."
-    value = "{} ({})".format(*estimate_text(*np.quantile(ways[way][2], [0.5, 0.05, 0.95])))
+    value = with_interval(*np.quantile(ways[way][2], [0.5, 0.05, 0.95]))
     return f"Only the {way} of {names[0]} and {names[1]} is known: {value}."
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from superlearner.checks import require_level
 from superlearner.emulator import Emulator, NewRuns, TrainedOutput, error_fields
 from superlearner.errors import InputError
 from superlearner.explore.what_if import Setting, coded_setting, complete_setting
@@ -27,6 +28,7 @@ def scenario_differences(
 
     "chance higher" is that of a new run coming out above one of the baseline, with a tie counted as half.
     """
+    require_level(level)
     scenarios = emulator.scenarios if scenarios is None else scenarios
     if len(scenarios) < 2:
         raise InputError("A difference needs two scenarios. Pin or pass another.")

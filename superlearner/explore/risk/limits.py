@@ -11,7 +11,6 @@ from superlearner.emulator import Emulator
 from superlearner.errors import InputError
 
 Requirements = Mapping[str, tuple[float | None, float | None]]
-OPEN_ENDS = (None, math.inf, -math.inf)
 
 
 def closed_ends(emulator: Emulator, name: str, bounds: Any) -> list[tuple[int, float]]:
@@ -20,8 +19,8 @@ def closed_ends(emulator: Emulator, name: str, bounds: Any) -> list[tuple[int, f
         raise InputError(f"'{name}' is an input, and limits are for outputs. Give it in `ranges` instead.")
     if not isinstance(bounds, tuple | list) or len(bounds) != 2 or all(end is None for end in bounds):
         raise InputError(f"The limit on '{name}' needs a lower end, an upper end or both, as in (0.9, None).")
-    sides = zip((1, -1), bounds, strict=True)
-    ends = [(side, require_finite(f"The limit on '{name}'", end)) for side, end in sides if end not in OPEN_ENDS]
+    sides = [(side, end) for side, end in zip((1, -1), bounds, strict=True) if end not in (None, -side * math.inf)]
+    ends = [(side, require_finite(f"The limit on '{name}'", end)) for side, end in sides]
     if len(ends) == 2 and ends[0][1] >= ends[1][1]:
         raise InputError(f"The limits on '{name}' leave no room. Put the lower end below the upper one.")
     return ends

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
 
+from superlearner.checks import require_level
 from superlearner.emulator import Emulator, NewRuns, Ranges, Space, TrainedOutput, layers_of, may_fail
 from superlearner.errors import InputError
 from superlearner.explore.predictions import outside_the_runs
@@ -148,8 +149,7 @@ def chance(
     dict of their weights, or a frozen SciPy distribution; or it is a table, whose rows are drawn whole. Other inputs
     are spread evenly over `ranges`. Both default to those that are saved with the emulator.
     """
-    if not 0 < level < 1:
-        raise InputError(f"level is {level}. It must lie between 0 and 1, such as 0.9.")
+    require_level(level)
     limits = emulator.limits if limits is None else limits
     return outlook_for(emulator, limits, uncertain, ranges, seed).chance(limits, level)
 

@@ -39,6 +39,7 @@ def first_design(
         raise InputError(f"The design method is {method!r}. It must be 'latin' or 'sobol'.")
     if not isinstance(ranges, Mapping) or not 0 < len(ranges) <= MAX_INPUTS:
         raise InputError(f"A design needs from 1 to {MAX_INPUTS} inputs, each with a name and a range.")
+    whole, outputs = ([each] if isinstance(each, str) else each for each in (whole, outputs))
     if both := [name for name in outputs if name in ranges]:
         raise InputError(f"'{both[0]}' is both an input and an output. Rename one.")
     space = Space(tuple(input_from_range(name, wanted) for name, wanted in ranges.items()))

@@ -41,6 +41,11 @@ class Goal:
     reliability: float | None = None
 
     @property
+    def names(self) -> list[str]:
+        """The columns that it is about."""
+        return list(dict.fromkeys([*(aim.name for aim in self.aims), *self.require]))
+
+    @property
     def is_robust(self) -> bool:
         return bool(self.tolerances) or self.uncertain is not None or self.reliability is not None
 

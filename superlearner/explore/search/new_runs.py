@@ -16,7 +16,7 @@ from superlearner.emulator import (
     without_failures,
 )
 from superlearner.errors import InputError
-from superlearner.tables import require_columns
+from superlearner.tables import Table, require_columns
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,9 @@ class RunCheck:
     blank: np.ndarray  # which rows have no result
 
 
-def check_runs(emulator: Emulator, runs: pd.DataFrame, level: float = 0.9) -> RunCheck:
+def check_runs(emulator: Emulator, runs: pd.DataFrame | Table, level: float = 0.9) -> RunCheck:
     """How well the emulator predicted runs that it has not seen. Rows with no result are left out."""
+    runs = runs.frame if isinstance(runs, Table) else runs
     folded = runs_of(runs, emulator.recipe)
     present = [name for name in emulator.outputs if name in folded.frame]
     require_columns(folded.frame, emulator.inputs)

@@ -1,6 +1,5 @@
 """A goal as numbers for the optimiser, and the search that follows them."""
 
-import math
 from functools import partial
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from superlearner.emulator import IDLE_SHARE, Emulator, Space, emphasis_of, is_risky_choice, place
 from superlearner.explore.progress import OnProgress
+from superlearner.explore.risk.limits import closed_ends
 from superlearner.explore.search.goal import Aim, Goal
 from superlearner.explore.search.narrowing import narrowed
 from superlearner.explore.search.optimiser import Optimiser
@@ -25,8 +25,8 @@ class Objective:
     ) -> None:
         """The `margin` from each limit is in standard deviations of the runs that are aimed at a setting."""
         self.emulator, self.goal, self.space, self.variation, self.margin = emulator, goal, space, variation, margin
-        named = dict.fromkeys([*(aim.name for aim in goal.aims), *goal.require])
-        self.outputs = {name: emulator.number(name) for name in named if name in emulator.numbers}
+        self.ends = {name: closed_ends(emulator, name, bounds) for name, bounds in goal.require.items()}
+        self.outputs = {name: emulator.number(name) for name in goal.names if name in emulator.numbers}
         self.spans = {each.name: (each.low, each.high) for each in space}
         self.spans |= {name: (each.observed.min(), each.observed.max()) for name, each in self.outputs.items()}
         importance = sum((each.importance for each in self.outputs.values()), np.zeros(len(space)))
@@ -41,15 +41,13 @@ class Objective:
             values[name], sds[name] = moments
         costs = [self._cost(aim, values[aim.name]) for aim in self.goal.aims]
         room = []
-        for name, (low, high) in self.goal.require.items():
+        for name, ends in self.ends.items():
             lower = upper = values[name]
             if self.goal.cautious:
                 lower, upper = self.outputs[name].interval(coded, self.goal.level, "mean", values[name])
-            lower, upper = lower - self.margin * sds[name], upper + self.margin * sds[name]
-            if low not in (None, -math.inf):
-                room.append((lower - low) / self._width(name))
-            if high not in (None, math.inf):
-                room.append((high - upper) / self._width(name))
+            for side, end in ends:
+                nearer = lower if side > 0 else upper
+                room.append((side * (nearer - end) - self.margin * sds[name]) / self._width(name))
         slack = np.reshape(room, (len(room), len(coded))).T
         doubtful = is_risky_choice(self.emulator, coded)
         if self.goal.near_runs:

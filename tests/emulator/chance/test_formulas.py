@@ -85,3 +85,15 @@ def test_a_test_of_a_random_output_is_a_chance():
     truth, found = true.runs(true.skewed, new, 4000, 1)["y"].to_numpy().reshape(50, -1), emulator.predict(new)
     assert np.abs(found["high"] - (truth > 12).mean(axis=1)).mean() < 0.04
     assert np.abs(found["top"] / np.quantile(truth, 0.9, axis=1) - 1).mean() < 0.08
+
+
+def test_settings_that_all_have_a_gap_come_back_without_a_prediction():
+    table = true.runs(true.quiet, true.settings(20), 4)
+    emulator = sl.train(table, "y", true.INPUTS, ["linear"], n_jobs=1)
+    emulator.formulas["twice"] = "2 * y"
+    assert sl.predict_settings(emulator, table[:1].assign(a=np.nan))["twice predicted"].isna().all()
+
+
+def test_a_limit_that_nothing_can_keep_is_not_taken_for_an_open_end(trained):
+    with pytest.raises(sl.InputError, match="finite"):
+        sl.chance(trained, {"mass": (np.inf, None)})

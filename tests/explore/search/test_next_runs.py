@@ -101,3 +101,10 @@ def test_a_first_design_fills_every_slice_of_every_range(method):
 def test_a_faulty_design_is_named(ranges, options, words):
     with pytest.raises(InputError, match=words):
         first_design(ranges, 10, **options)
+
+
+def test_a_first_design_takes_one_name_and_refuses_a_range_with_steps():
+    design = first_design({"dose": (1, 9)}, 4, whole="dose", outputs="yield")
+    assert list(design) == ["dose", "yield"] and (design["dose"] % 1 == 0).all()
+    with pytest.raises(InputError, match="every whole number"):
+        first_design({"x": range(0, 101, 50)}, 4)
