@@ -7,7 +7,7 @@ from superlearner.tables.roles.spread import CLEARLY_EVEN, evenness, is_stepped
 from superlearner.tables.rows import setting_ids
 from superlearner.wording import quoted
 
-FEW_ROWS, MOST_CLASSES = 30, 10
+FEW_ROWS, MOST_CLASSES, FEWEST_IDLE = 30, 10, 2
 CHANCE, SMALL_CHANCE = 1e-2, 1e-3
 SOME_SHARE, NEAR_COPY = 0.2, 0.85
 
@@ -51,4 +51,9 @@ def _unlike_the_inputs(
     if len(numbers) < FEW_ROWS:  # too few to show a weak input's effect, so a twin must also stand beside the output
         found = [name for name in found if abs(order.index(name) - order.index(output)) == 1]
     others = chosen or [name for name in shares if name not in found]
+    # A result that the output is worked out from leaves most inputs nothing to add, though one or two may enter again.
+    if len(rest) == 1 and found == rest and shares[rest[0]] > NEAR_COPY and len(others) >= FEWEST_IDLE:
+        adding = [name for name in others if added_share(numbers, output, found, [name], CHANCE)]
+        if len(others) - len(adding) >= max(FEWEST_IDLE, 2 * len(adding)):
+            return found
     return found if found and others and not added_share(numbers, output, found, others, CHANCE) else []
