@@ -18,7 +18,7 @@ from superlearner.explore.runs import run_errors, sample_rows
 from superlearner.explore.sensitivity.sobol import SobolAlong
 from superlearner.explore.what_if import Forecast, complete_setting, forecast
 from superlearner.predictors import evenly_picked
-from superlearner.tables import Axis, RunCurves, names_runs
+from superlearner.tables import UNNAMED, Axis, RunCurves, names_runs
 from superlearner.wording import estimate_text, joined, number, percent
 
 DRAWN_POINTS, DRAWN_RUNS, DRAWN_INPUTS = 1000, 300, 7
@@ -36,7 +36,9 @@ def along_axis(axis: Axis, title: Titles | None = None) -> dict[str, Any]:
 
 
 def place_text(axis: Axis, value: float, title: Titles) -> str:
-    return axis.texts(np.array([value]))[0] if axis.origin else f"{title(axis.name)} {number(value)}"
+    if axis.origin:
+        return axis.texts(np.array([value]))[0]
+    return number(value) if title(axis.name) == UNNAMED else f"{title(axis.name)} {number(value)}"
 
 
 def drawn_points(axis: Axis) -> np.ndarray:

@@ -54,7 +54,7 @@ def robustness_reading(plain: pd.DataFrame, robust: pd.DataFrame, goal: Goal, ti
     """The answer that ignores all variation, beside the one that allows for it."""
     return " ".join(
         f"The {which} answer has {_stated(setting, goal.aims[0].name, title)}, {holding(setting)}."
-        for which, found in (("plain", plain), ("robust", robust))
+        for which, found in (("plain", plain), ("robust" if robust[MEETS].any() else "safest", robust))
         for setting in found.head(1).to_dict("records")
     )
 

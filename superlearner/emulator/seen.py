@@ -1,6 +1,6 @@
 """The error that the folds show: conformal, from out-of-fold residuals scaled by how hard each setting is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -46,6 +46,11 @@ class Seen:
     def noisy(self) -> bool:
         """Whether most of the residuals are the simulator's own noise."""
         return self.own_share < 0.5
+
+    def without_noise(self) -> "Seen":
+        """With every miss counted as the emulator's own."""
+        ratios = dict.fromkeys(self.ratios, self.ratios["run"])
+        return replace(self, ratios=ratios, smoothing=0.0, own_share=1.0, own_error=self.own_error / self.own_share)
 
     def reach(self, typical: np.ndarray, level: float | np.ndarray, of: str) -> np.ndarray:
         """Half the width of the interval, where the error is `typical`."""

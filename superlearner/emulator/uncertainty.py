@@ -41,6 +41,10 @@ class Uncertainty(ABC):
         return self.parts(space, coded, centres)[2]
 
     @abstractmethod
+    def between_levels(self, space: Space, coded: np.ndarray) -> np.ndarray:
+        """The variance that lying between the levels of a grid adds. For a curve, it is the mean over the points."""
+
+    @abstractmethod
     def parts(self, space: Space, coded: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The typical error that the folds show, its shape along a curve, and the size of the error they cannot."""
 
@@ -57,6 +61,9 @@ class ErrorModel(Uncertainty):
         if self.unseen.apart:
             return super().unseen_sd(space, coded, centres)
         return self.unseen.sd(space, coded, centres, np.zeros(len(coded)))  # which spares finding the nearest runs
+
+    def between_levels(self, space: Space, coded: np.ndarray) -> np.ndarray:
+        return self.unseen.between_levels(space, coded)
 
     def check(self, space: Space) -> None:
         self.seen.check(space)

@@ -1,7 +1,7 @@
 """The size of the error that no fold can show, at any setting."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,13 +31,7 @@ class Unseen:
         variance = self.apart * distances.clip(max=FARTHEST) ** APART_POWER
         overshoots = np.abs(centres - centres.clip(self.span[0], self.span[1]))
         variance += (self.overshoot * overshoots) ** 2
-        bends, bend_variances = np.zeros((2, len(coded)))
-        for swell in self.swells:
-            added = swell.variance(space.inputs[swell.column].position(coded[:, swell.column]))
-            variance += added
-            if len(swell.levels) == 2:
-                bends, bend_variances = bends + np.sqrt(added), bend_variances + added
-        variance += BENDS_ALIKE * (bends**2 - bend_variances).clip(0)
+        variance += self.between_levels(space, coded)
         for column, each in enumerate(space):
             if each.kind == "whole" and each.high - each.low == 1:  # a switch, unless it is asked about halfway
                 along = np.nan_to_num(each.position(coded[:, column])).clip(0, 1)
@@ -48,6 +42,20 @@ class Unseen:
                 past = np.nan_to_num(np.abs(each.rounded().position(coded[:, column]) - 0.5) - 0.5).clip(0, FARTHEST)
                 variance += (BEYOND * self.emphasis[column] * (self.spread + overshoots) * past**BEYOND_POWER) ** 2
         return np.sqrt(variance)
+
+    def between_levels(self, space: Space, coded: np.ndarray) -> np.ndarray:
+        """A variance."""
+        variance, bends, bend_variances = np.zeros((3, len(coded)))
+        for swell in self.swells:
+            added = swell.variance(space.inputs[swell.column].position(coded[:, swell.column]))
+            variance = variance + added
+            if len(swell.levels) == 2:
+                bends, bend_variances = bends + np.sqrt(added), bend_variances + added
+        return variance + BENDS_ALIKE * (bends**2 - bend_variances).clip(0)
+
+    def scaled(self, factor: float) -> "Unseen":
+        """With so many times the variance between the levels."""
+        return replace(self, swells=tuple(replace(each, peaks=factor * each.peaks) for each in self.swells))
 
     def check(self, space: Space) -> None:
         require_shape(self.emphasis, len(space))

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
+import numpy as np
 import pandas as pd
 
 from superlearner.emulator.emulator import Emulator
@@ -78,7 +79,8 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
     auc = f", AUC {r2_text(whole['auc'])}" if pd.notna(whole["auc"]) else ""
     by_chance = min(0.5, max(9 / whole["groups"], whole["r2_se"]))  # 9 / n is a correlation of three standard errors
     evidence, scarce = trained.kind.evidence(trained.observed, trained.groups)
-    if whole["r2"] < max(0.01, by_chance) or r2 < 0:
+    at_runs = np.fmax(whole.get("r2_at_runs", math.nan), whole["r2"])
+    if at_runs < max(0.01, by_chance) or r2 < 0:
         grade = Grade.GUESSING
         findings = [
             f"On runs that it has not seen, it is not clearly better than always predicting the mean "
@@ -103,12 +105,12 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
         ]
     if trained.kind.log:
         findings.append("It is fitted and scored on a log scale.")
-    if (at_runs := whole.get("r2_at_runs", math.nan)) - whole["r2"] > max(1e-4, 0.2 * (1 - whole["r2"])):
+    if at_runs - whole["r2"] > max(1e-4, 0.2 * (1 - whole["r2"])):
         findings.append(f"That allows for settings between the runs. At their own values, R² is {r2_text(at_runs)}.")
     findings += [f"In {CHECK_NAMES[row.check]}, R² is {r2_text(row.r2)}." for row in checks.itertuples()]
     if trained.ceiling is not None and trained.ceiling < 0.9995:
         digits = 2 if trained.reachable_r2 == 1 and trained.ceiling < 0.99 else 3
-        limit = f"no emulator can pass an R² of about {trained.ceiling:.{digits}f}"
+        limit = f"no emulator can pass an R² of about {max(trained.ceiling, at_runs):.{digits}f}"
         ending = ": this one predicts their average well, but not a single run." if grade == Grade.FOR_AVERAGES else "."
         findings.append(f"Runs at the same setting differ, so {limit}{ending}")
     caveats = [note for note in emulator.shown_notes if note.caveat and note.output in (None, output)]

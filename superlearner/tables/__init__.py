@@ -1,7 +1,7 @@
 """Read files into a Table, and say what its columns and rows are."""
 
 from superlearner.tables.combine import append_runs
-from superlearner.tables.curves.axis import Axis, RunCurves, gist
+from superlearner.tables.curves.axis import UNNAMED, Axis, RunCurves, gist
 from superlearner.tables.curves.long import evident_axis
 from superlearner.tables.curves.runs import Runs, as_runs
 from superlearner.tables.curves.summaries import SUMMARIES, Summary

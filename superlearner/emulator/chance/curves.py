@@ -78,10 +78,14 @@ class CurveSampler(Sampler):
         if self.trained.heights:
             return self._peaks(self._picked(chance), error).round()
         rows, tops = np.arange(len(self.coded)), self.predicted.argmax(axis=1)
-        peaks = self.predicted[rows, tops][:, None]
+        peaks, sds = self.predicted[rows, tops][:, None], self._mean_sd[rows, tops][:, None]
         if self.trained.chance_share:
-            peaks = self.draw(chance, np.zeros((1, 1))).max(axis=-1)
-        return peaks + error * self._mean_sd[rows, tops][:, None]
+            return self.draw(chance, np.zeros((1, 1))).max(axis=-1) + error * sds
+        # Like runs are missed alike, so a band that is even on both sides would put the peak where they show it is not.
+        _, observed, held_out = self._library
+        misses = (observed.max(axis=1) - held_out.max(axis=1))[self._alike]
+        bias = np.median(misses, axis=1, keepdims=True)
+        return peaks + bias + error * np.maximum(sds, np.sqrt(np.mean(misses**2, axis=1, keepdims=True)))
 
     def _picked(self, chance: np.ndarray) -> np.ndarray:
         ranks = (ndtr(chance) * self._alike.shape[1]).astype(int).clip(max=self._alike.shape[1] - 1)

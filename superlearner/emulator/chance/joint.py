@@ -50,7 +50,9 @@ def error_fields(trained: "TrainedOutput", coded: np.ndarray, worlds: int, seed:
     Each world is one way that the simulator may really be: a sum of random waves. The second half mirrors the first.
     """
     rng, seen = np.random.default_rng(seed), trained.errors.seen
-    places, length = place(trained.space, coded, seen.emphasis), LENGTH * seen.spacing
+    # Noise lends an input a little effect that it does not have, so there even an idle one moves the error.
+    emphasis = np.sqrt(seen.emphasis) if trained.chance_share else seen.emphasis
+    places, length = place(trained.space, coded, emphasis), LENGTH * seen.spacing
     length = max(length, NOISY_LENGTH) if trained.chance_share else length
     waves = np.cos(places @ rng.normal(0, 1 / length, (places.shape[1], WAVES)) + rng.uniform(0, 2 * np.pi, WAVES))
     local = waves / np.linalg.norm(waves, axis=1, keepdims=True) @ rng.normal(size=(WAVES, worlds // 2))

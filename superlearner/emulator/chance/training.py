@@ -36,6 +36,10 @@ def with_chance(data: Dataset, trained: dict[str, TrainedOutput], **engine: Any)
         if isinstance(each.kind, Number) and not each.kind.several
     ]
     trained |= {each.name: each for each in numbers}
+    smooth = {name for name, each in trained.items() if _is_judged(each) and each.ceiling is None} - rough
+    smooth |= {name for name, summary in data.runs.summaries.items() if summary.curve in smooth and name in trained}
+    trained |= {name: _without_chance(trained[name]) for name in smooth}
+    numbers = [trained[each.name] for each in numbers]
     random = [each for each in numbers if each.chance_share and can_learn_a_distribution(each)]
     pulses = [each for each in trained.values() if is_a_random_pulse(each) and can_learn_a_distribution(each)]
     states = _trained_states(data, [*random, *pulses], engine)
@@ -60,13 +64,24 @@ def _trained_states(data: Dataset, outputs: list[TrainedOutput], engine: dict[st
     return {name: states[rows] for name, rows in wanted.items() if is_left_to_chance(states[rows])}
 
 
+def _without_chance(trained: TrainedOutput) -> TrainedOutput:
+    """From a few runs, an emulator's own misses look much like noise. A smooth curve is the better evidence."""
+    if trained.bands:
+        return replace(trained, bands=replace(trained.bands, seen=trained.bands.seen.without_noise()))
+    model = trained.error_model
+    return replace(trained, error_model=replace(model, seen=model.seen.without_noise())) if model else trained
+
+
+def _is_judged(trained: TrainedOutput) -> bool:
+    """Whether it is a curve with enough points to be called rough or smooth."""
+    return isinstance(trained.kind, Curve) and len(trained.kind.axis) >= FEWEST_POINTS
+
+
 def _is_rough(trained: TrainedOutput) -> bool:
     """Whether it is a curve that jumps about from point to point, which shows chance even without replicates."""
-    if not isinstance(trained.kind, Curve):
+    if not _is_judged(trained):
         return False
     curves = trained.filled[evenly_picked(len(trained.rows), JUDGED_RUNS)]
-    if curves.shape[1] < FEWEST_POINTS:
-        return False
     # Scaled like this, both are the size of white noise. A quantile passes over a smooth curve's few kinks and jumps.
     third, fourth = (np.quantile(np.abs(np.diff(curves, k)), 0.75, axis=1) / comb(2 * k, k) ** 0.5 for k in (3, 4))
     least = np.maximum(SLIGHT * np.ptp(curves, axis=1), ROUNDING if trained.is_whole else 0)

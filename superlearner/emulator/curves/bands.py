@@ -1,6 +1,7 @@
 """Bands around a curve. The error's size at a setting is modelled as a number's is, and its shape along the axis by
 the predicted curve: errors gather where that is high or steep, wherever along the axis this happens."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ WINDOW = 0.04  # of the axis, over which a clue is evened out
 LEAST = 1e-3  # of a clue's mean
 LEARNING_POWER = 0.8  # of the number of runs, by which the error falls
 MODES, MODES_SHARE = 3, 0.95  # of the variance
+LEAST_BETWEEN = 0.1  # of the plain components' error between levels, since an alignment may itself go wrong there
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,9 @@ class Bands(Uncertainty):
             unseen = np.hypot(unseen, np.median([self.ends.of_runs(each).doubt(self.along) for each in nearby.T], 0))
         return typical[:, None], shape, unseen
 
+    def between_levels(self, space: Space, coded: np.ndarray) -> np.ndarray:
+        return sum((each.unseen.between_levels(space, coded) for each in self.modes), np.zeros(len(coded)))
+
     def thinned(self, most: int) -> "Bands":
         """For the same curve at fewer of its points."""
         points = evenly_picked(len(self.along), most)
@@ -92,8 +97,14 @@ class Bands(Uncertainty):
             each.unseen.check(space)
 
 
-def fit_bands(trained: "TrainedOutput", folds: int, seed: int, crowded: bool) -> tuple[Bands, float]:
-    """Also gives the mean squared error that lying between the runs adds."""
+def fit_bands(
+    trained: "TrainedOutput", folds: int, seed: int, crowded: bool, error_between: Callable[[], float]
+) -> tuple[Bands, float]:
+    """Also gives the mean squared error that lying between the runs adds.
+
+    Plain components swing from level to level where a peak moves, though its place and height do not. So they give only
+    the pattern of the error between levels, and its size is the `error_between` of the representations that are used.
+    """
     kind, held_out = trained.kind, trained.held_out
     assert isinstance(kind, Curve)
     residuals = np.where(kind.bounds[0] == kind.bounds[1], np.nan, trained.observed - held_out)
@@ -107,7 +118,7 @@ def fit_bands(trained: "TrainedOutput", folds: int, seed: int, crowded: bool) ->
     gain = 1 - seen.own_share * (1 - (1 - 1 / folds) ** (2 * LEARNING_POWER))
     seen = replace(seen, ratios={of: each * gain**0.5 for of, each in seen.ratios.items()})
 
-    observed, modes, added = trained.filled, [], 0.0
+    observed, modes, between, apart = trained.filled, [], 0.0, 0.0
     # Scores are in units of the curve itself, so that their variances add up to its mean variance.
     weights = np.full(len(kind.axis), len(kind.axis) ** -0.5)
     components, scores = principal_components(observed, np.ones(len(observed), dtype=bool), weights, MODES)
@@ -122,8 +133,13 @@ def fit_bands(trained: "TrainedOutput", folds: int, seed: int, crowded: bool) ->
         found = survey(trained.space, trained.settings, trained.setting_ids, y, seed, crowded)
         modes.append(Mode(reading, fit_unseen(trained.space, y, predict, found, seen, own_error)))
         if found:
-            added += found.error_between(predict) + max(0.0, found.error_apart(predict) - own_error)
-    return Bands(seen, shape, tuple(modes), kind.along, _ends(trained, kind, len(seen.places))), added
+            between += found.error_between(predict)
+            apart += max(0.0, found.error_apart(predict) - own_error)
+    if between:
+        factor = max(error_between() / between, LEAST_BETWEEN)
+        widening = max(factor, factor**0.5)  # a band must hold at each point, and not only on average
+        modes, between = [replace(each, unseen=each.unseen.scaled(widening)) for each in modes], factor * between
+    return Bands(seen, shape, tuple(modes), kind.along, _ends(trained, kind, len(seen.places))), between + apart
 
 
 def _ends(trained: "TrainedOutput", kind: Curve, settings: int) -> Ends | None:

@@ -5,6 +5,7 @@ and only those that come near the best go on.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,10 @@ from superlearner.emulator.dataset import Dataset
 from superlearner.emulator.outputs.curve import Curve, Member
 from superlearner.emulator.procedure import trained_output
 from superlearner.emulator.rows import OutputRows
+from superlearner.emulator.space import Space
+from superlearner.emulator.survey import survey
 from superlearner.emulator.trained import TrainedOutput
+from superlearner.ensemble.ensemble import Ensemble
 from superlearner.ensemble.entry import Entry
 from superlearner.ensemble.fits import Limits, Problem
 from superlearner.ensemble.meta import convex_weights
@@ -27,6 +31,7 @@ MAIN_SHAPES = 7  # the other components are not scouted, and get no candidate th
 RIVAL, THIRD_RIVAL = 1.7, 1.25  # times the best representation's error
 SLIGHT_WEIGHT = 0.03
 BLENDED_POINTS = 200
+SURVEYED, SLIGHT_CHANGE = 5, 0.01  # scores; and a share of how the curves differ
 # How far past the runs a score may be predicted, in ranges. Further out, an exponent or a minor shape would explode.
 MARGIN, PLAIN_MARGIN, PLAIN_SHAPES = 0.35, 3.0, 3
 
@@ -113,9 +118,14 @@ class CurveProcedure:
             curves = [self._held_out(each, [next(parts) for _ in each.plans]) for each in weights]
             return np.tensordot(list(weights.values()), curves, 1)
 
-        says = np.concatenate([weight * self._says(each) for each, weight in weights.items()])
+        def error_between() -> float:
+            sizes = (self._error_between(data, each, stacks[each], changes[each]) ** 0.5 for each in weights)
+            return float(np.dot(list(weights.values()), list(sizes)) ** 2)
+
+        changes = {each: self._changes(each) for each in weights}
+        says = np.concatenate([weight * changes[each] / changes[each].sum() for each, weight in weights.items()])
         scores = scoring.cross_validated(rows, held_out, self.plans[0], used, by_candidate, says)
-        bands, added = fit_bands(trained, self.fold.max() + 1, data.recipe.seed, crowded=rows.say is not None)
+        bands, added = fit_bands(trained, self.fold.max() + 1, data.recipe.seed, rows.say is not None, error_between)
         spread = np.var(kind.compared(rows.observed, held_out)[0])
         scores = [scoring.raised(row, added, spread) for row in scores]
         return replace(trained, r2=scores[0]["r2"], bands=bands), scores
@@ -152,14 +162,30 @@ class CurveProcedure:
         scores = {each: np.column_stack([stack.probes[fold] for stack in stacks[each]]) for each in weights}
         return np.sum([weights[each] * kind.rebuilt(each.learned[fold], scores[each]) for each in weights], axis=0)
 
-    def _says(self, entrant: Entrant) -> np.ndarray:
-        """Each score's share in how much the rebuilt curves differ."""
+    def _error_between(self, data: Dataset, entrant: Entrant, stacks: list[Stack], changes: np.ndarray) -> float:
+        """The mean squared error that lying between levels adds to the curves, by way of its leading scores."""
+        total, leading = 0.0, np.argsort(-changes)[:SURVEYED]
+        leading = leading[changes[leading] > SLIGHT_CHANGE * changes.sum()]
+        for position in leading:
+            scores, ensemble = np.asarray(entrant.plans[position].problem.taught)[-1], stacks[position].ensemble
+            if found := survey(data.space, data.settings, self.rows.setting_ids, scores, data.recipe.seed):
+                error = found.error_between(partial(_predicted, ensemble, data.space))
+                total += error / scores.var() * changes[position] / 2
+        return total * changes.sum() / changes[leading].sum()
+
+    def _changes(self, entrant: Entrant) -> np.ndarray:
+        """For each score, the mean squared change in the rebuilt curves when it is swapped for another run's."""
         kind, whole = self.kinds[-1].thinned(BLENDED_POINTS), entrant.learned[-1]
-        scores = np.column_stack([np.asarray(plan.problem.taught)[-1, :50] for plan in entrant.plans])
+        runs = np.argsort(self.rows.setting_ids, kind="stable")
+        runs = np.random.default_rng(0).permutation(runs)[:50]  # neighbours in a table are often alike
+        scores = np.column_stack([np.asarray(plan.problem.taught)[-1, runs] for plan in entrant.plans])
         swaps = (np.where(each, np.roll(scores, 1, axis=0), scores) for each in np.eye(len(whole), dtype=bool))
         base = kind.rebuilt(whole, scores)
-        changes = np.array([np.mean((kind.rebuilt(whole, each) - base) ** 2) for each in swaps]) + 1e-300
-        return changes / changes.sum()
+        return np.array([np.mean((kind.rebuilt(whole, each) - base) ** 2) for each in swaps]) + 1e-300
+
+
+def _predicted(ensemble: Ensemble, space: Space, coded: np.ndarray) -> np.ndarray:
+    return ensemble.predict(space.features(coded))
 
 
 def _scout(choices: tuple[Choice, ...], shape: Shape) -> Choice:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from superlearner.explore.calibration.experiment import Errors, Experiment
+from superlearner.explore.calibration.fits import Fit
 from superlearner.explore.calibration.observed import Measured
 from superlearner.explore.calibration.particles import Population
 
@@ -48,6 +49,23 @@ def _hides_a_misfit(measured: Measured, factors: np.ndarray) -> bool:
     least = np.quantile(factors, 0.05)
     spread = np.std(np.log(measured.values) if measured.law == "relative" else measured.values)
     return bool(least > INFLATED and least * measured.size[0] > UNEXPLAINED * spread)
+
+
+def is_missed_smoothly(fits: list[Fit]) -> bool:
+    """Whether an estimated error stands for large misses that run on from point to point, as no measurement's do."""
+    changes = squares = spread = count = 0.0
+    for fit in (each for each in fits if len(each.estimated) and len(each.at) > 2):
+        order = np.argsort(fit.at)
+        values, fitted = fit.values[order], np.interp(fit.at[order], fit.along, fit.band[1])
+        if fit.is_relative:
+            values, fitted = np.log(values), np.log(fitted.clip(1e-3 * values.min()))
+        misses = (values - fitted) / fit.estimated[1]
+        changes, count = changes + np.sum(np.diff(misses) ** 2) / 2, count + len(misses) - 1
+        squares += np.sum((misses - misses.mean()) ** 2)
+        spread += len(values) * np.var(values / fit.estimated[1])
+    # For independent errors the two sums agree, and their ratio is about as variable as a chi-square's.
+    is_smooth = count > 0 and changes < squares * chdtri(2 * count, 1 - UNLIKELY) / (2 * count)
+    return bool(is_smooth and squares > UNEXPLAINED**2 * spread)
 
 
 def widening(experiments: list[Experiment], coded: np.ndarray, errors: list[Errors]) -> float:

@@ -126,9 +126,12 @@ class Experiment:
     def predict(self, coded: np.ndarray) -> Predicted:
         places = place(self.emulator.space, self.with_known(coded))
         means, own = map(np.array, zip(*(each.stand_in.predict(places) for each in self.likelihoods), strict=True))
+        if not self.with_chance:
+            means = means + np.array([each.lift for each in self.likelihoods])[:, None]
         chance = np.array([each.stand_in.chance for each in self.likelihoods])
         spreads, own = own, own * [[each.stand_in.optimism**2] for each in self.likelihoods]
-        errors = (own + chance[:, None]) * [[each.usual_miss] for each in self.likelihoods]
+        own = own + self._between_levels(coded) / [[each.usual_miss + 1e-300] for each in self.likelihoods]
+        errors = (own + chance[:, None] * self.with_chance) * [[each.usual_miss] for each in self.likelihoods]
         # Far from its own runs, a close scale would predict their mean, which is just what fits. Nor can its error
         # show that, since it never grows past the spread of those runs.
         for scale, each in enumerate(self.likelihoods[1:], 1):
@@ -137,6 +140,15 @@ class Experiment:
             errors[scale, ~(each.stand_in.surrounds(places) & (is_among | is_sure))] = np.inf
         scales, rows = errors.argmin(axis=0), np.arange(len(coded))
         return Predicted(scales, means[scales, rows], own[scales, rows], chance[scales] * self.with_chance)
+
+    def _between_levels(self, coded: np.ndarray) -> np.ndarray:
+        """The variance that no run of a grid can show, beside that of the measurements. The emulator estimated it."""
+        total, settings = np.zeros(len(coded)), self.with_known(coded)
+        for each in (each for each in self.measured if each.trained.ensembles):  # a formula has no such estimate
+            sizes = each.values if each.trained.kind.log else 1
+            added = each.trained.errors.between_levels(self.emulator.space, settings)
+            total += added * np.sum(sizes**2 / each.variance(each.values))
+        return total / sum(len(each.values) for each in self.measured)
 
     def misfits(self, coded: np.ndarray, errors: Errors) -> Iterator[tuple[np.ndarray, Likelihood, Misfit]]:
         """For each scale that some of the settings go by, a mask of those."""

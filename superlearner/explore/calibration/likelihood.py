@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.special import logsumexp
 
 from superlearner.explore.calibration.directions import Directions
 from superlearner.explore.calibration.observed import Measured
@@ -58,6 +59,10 @@ class Likelihood:
         # A curve that peaks late is missed in other ways than one that peaks early.
         gaps = (results - self.stand_in.misses - self.observed) / units
         self._alike = np.argsort(np.sum(gaps**2, axis=1), kind="stable")[:ALIKE]
+        # On a scale of logarithms, the mean of many runs lies above their middle.
+        is_log = np.array([each.floor is not None for each in measured])[self.owners]
+        luck = min(1.0, self.stand_in.chance) ** 0.5 * self.stand_in.misses[self._alike] * is_log
+        self.lift = logsumexp(luck - luck.mean(axis=0), axis=0, b=1 / len(luck))
         blocks = self.owners[:, None] == np.arange(len(measured))
         self.compare_in(Directions.of(results / self.errors, self._misses, blocks))
 

@@ -156,15 +156,18 @@ def _posterior(
     space, coded, errors = model.emulator.space, model.coded(scores[:JUDGED_DRAWS]), model.errors(scores[:JUDGED_DRAWS])
     judged = list(zip(model.experiments, errors, strict=True))
     outside = outside_the_runs(model.emulator, coded)
+    fits = [fit for each, own in judged for fit in fits_of(each, coded, own, rng)]
+    is_strict = not any(each.allowance for each in model.experiments)
+    reproduced = all(diagnosis.is_reproduced(each, coded, own) for each, own in judged)
     return Posterior(
         draws=space.decode(model.coded(scores)),
         prior=space.decode(model.coded(_even_scores(scores.shape[1], rng))),
         wider=space.decode(model.coded(wider[:WIDER_DRAWS])),
         unknown=[space.names[column] for column in model.unknown],
         best={each.name: each.value(code) for each, code in zip(space, model.coded(best)[0], strict=True)},
-        fits=[fit for each, own in judged for fit in fits_of(each, coded, own, rng)],
+        fits=fits,
         converged=converged,
-        reproduced=all(diagnosis.is_reproduced(each, coded, own) for each, own in judged),
+        reproduced=reproduced and not (is_strict and diagnosis.is_missed_smoothly(fits)),
         widening=diagnosis.widening(model.experiments, coded, errors),
         beyond=float(np.any([*outside.values(), likely_to_fail(model.emulator, coded)], axis=0).mean()),
     )

@@ -22,6 +22,8 @@ Titles = Callable[[str], str]
 
 def readings(posterior: Posterior, title: Titles = str) -> list[str]:
     """Sentences about the inputs. `Posterior.faults` holds those that warn against it as a whole."""
+    if not posterior.reproduced:
+        return []
     draws, prior = posterior.draws[posterior.unknown], posterior.prior[posterior.unknown]
     widths = _widths(posterior)
     wide = list(widths[widths > STILL_WIDE].index[:MOST_PAIRED])

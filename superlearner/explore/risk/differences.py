@@ -58,4 +58,6 @@ def _means(trained: TrainedOutput, coded: np.ndarray, seed: int) -> np.ndarray:
         return predicted[:, None]
     lower, upper = (end - predicted for end in trained.interval(coded, 0.9, "mean", predicted))
     scores = error_fields(trained.sources[0], coded, DRAWS, [seed]) / ndtri(0.95)
+    if trained.followers:  # their regression's error runs on in another way than that of any source
+        scores = np.random.default_rng(seed).normal(size=scores.shape) / ndtri(0.95)
     return predicted[:, None] + scores * np.where(scores > 0, upper[:, None], -lower[:, None])

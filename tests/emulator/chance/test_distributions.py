@@ -96,6 +96,16 @@ def test_a_jump_in_a_curve_is_no_sign_of_chance():
     assert not emulator.output().is_rough
 
 
+def test_a_smooth_curve_that_is_poorly_learned_is_no_sign_of_chance():
+    design, along = true.settings(40), np.arange(21)
+    waves = (1 + 2 * design[["a"]].to_numpy()) * np.cos((3 * design[["b"]].to_numpy() - 1.5) * along)
+    emulator = sl.train(design.join(pd.DataFrame(waves).add_prefix("y_")), "y", true.INPUTS, **QUICK)
+    assert not emulator.output().chance_share
+    assert emulator.bands(NEW, of="mean")[1].equals(emulator.bands(NEW)[1])
+    found = sl.chance(emulator, {"y": (2.1, None)}, {"a": 0.6, "b": 0.8})  # the peak is 2.2
+    assert found.upper > 0.95
+
+
 def test_a_simulator_with_no_noise_learns_no_distribution():
     emulator = sl.train(true.beams(80), "stress", ["width", "height", "load"], **QUICK)
     new = true.beams(20, 1)

@@ -7,6 +7,7 @@ import true_curves as true
 from generated_tables import grid
 
 import superlearner as sl
+from superlearner.charts.curves import examples_chart
 from superlearner.emulator import Grade, verdict
 from superlearner.emulator.curves.ways import Sample, represented, ways_for
 from superlearner.report.page import report_html
@@ -105,6 +106,21 @@ def test_a_grid_with_a_label_is_right_between_its_levels():
         true.error(emulator.curves(new.assign(x2="fat")), true.truth(true.bump, new)) ** 2 < 1.15 - emulator.output().r2
     )
     assert covered(emulator, new.assign(x2="fat"), true.truth(true.bump, new)) > 0.8
+
+
+def test_an_oscillation_that_is_well_aligned_keeps_its_score_on_a_grid():
+    levels = np.linspace(0.01, 0.99, 3)
+    emulator = sl.train(true.wide(true.van_der_pol, grid(x0=levels, x1=levels, x2=levels)), "y", **QUICK)
+    true_r2 = 1 - true.error(emulator.curves(NEW[:50]), true.truth(true.van_der_pol, NEW[:50])) ** 2
+    assert 0.7 < emulator.output().r2 < true_r2
+
+
+def test_a_held_out_run_is_called_by_its_id():
+    table = WIDE.assign(run=np.arange(len(WIDE))[::-1] + 500)
+    emulator = sl.train(table, "y", list(DESIGN), ["linear"], n_jobs=1)
+    chart = examples_chart(emulator, "y")
+    shown = int(chart.figure.layout.annotations[-1].text.rpartition(" ")[2])
+    assert list(chart.numbers["worst simulator"]) == list(table[table["run"] == shown].filter(like="y_").iloc[0])
 
 
 def test_the_ticked_candidates_apply_and_other_scores_are_on_whole_curves():

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import true_chances
+from scipy.stats import norm
 
 import superlearner as sl
 from superlearner import Observed
@@ -36,6 +37,34 @@ def test_an_estimated_error_does_not_hide_wrong_units(growth, mistake, law):
     assert sl.calibrate(growth, {"y": Observed(seen, **{law: "estimate"})}).reproduced
     with pytest.warns(ExploringWarning, match="No setting reproduces"):
         sl.calibrate(growth, {"y": Observed(seen * mistake, **{law: "estimate"})})
+
+
+def test_an_estimated_error_does_not_hide_a_trend_that_the_simulator_cannot_have(growth):
+    days, rng = np.array([2.0, 5, 9, 14, 30]), np.random.default_rng(0)
+    falling = [Observed(size * 3 ** -np.linspace(0, 1, 5), days, relative="estimate") for size in (150, 200, 250)]
+    with pytest.warns(ExploringWarning, match="No setting reproduces"):
+        assert readings(sl.calibrate(growth, {"y": falling})) == []
+    noisy = [np.interp(days, DAYS, logistic(0.3, 500)) * rng.lognormal(0, 0.3, 5) for _ in range(3)]
+    assert sl.calibrate(growth, {"y": [Observed(each, days, relative="estimate") for each in noisy]}).reproduced
+
+
+def test_the_mean_of_skewed_runs_is_not_taken_for_their_middle():
+    table = pd.DataFrame({"a": np.repeat(np.linspace(1, 3, 45), 8)})
+    luck = np.exp(0.6 * norm.ppf((np.arange(8) + 0.5) / 8))
+    emulator = sl.train(
+        table.assign(y=table["a"] * np.resize(luck / luck.mean(), 360)), "y", ["a"], ["linear"], n_jobs=1
+    )
+    found = sl.calibrate(emulator, {"y": (2, 0.01)}, of="mean")
+    assert found.draws["a"].median() == pytest.approx(2, abs=0.1)  # their middle would give 2.3
+
+
+def test_a_mean_between_the_levels_of_a_grid_allows_for_the_error_there():
+    runs = pd.DataFrame({"dose": np.repeat([0.01, 0.1, 1, 10, 100], 20)})
+    noise = np.random.default_rng(0).normal(0, 0.3, 100)
+    emulator = sl.train(runs.assign(y=20 + 80 * runs["dose"] / (runs["dose"] + 1) + noise), "y", **QUICK)
+    for dose in (0.03, 0.3, 3, 30):
+        found = sl.calibrate(emulator, {"y": (20 + 80 * dose / (dose + 1), 0.1)}, of="mean").summary().loc["dose"]
+        assert found["lower"] < dose < found["upper"]
 
 
 def test_one_outcome_is_not_taken_for_an_exact_share():

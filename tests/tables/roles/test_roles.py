@@ -218,3 +218,9 @@ def test_the_output_in_another_form_is_asked_about_and_the_inputs_are_not(form, 
 def test_whole_numbers_that_a_hypercube_uses_equally_often_are_no_replicates():
     table = first_design({"n": range(50), "m": range(52), "k": range(7), "a": (0, 1)}, 400)
     assert default_inputs(table.eval("y = a * n + m"), "y") == list(table)
+
+
+def test_a_rough_result_that_the_output_is_worked_out_from_is_asked_about():
+    table = pd.DataFrame(np.random.default_rng(0).random((150, 4)), columns=list("abcd"))
+    table.insert(1, "p", table.eval("sin(9 * a * b) + cos(8 * c + 5 * d) + a"))
+    assert propose_roles(table.eval("k = 2 * p + a")).set_index("column").loc["p", "ask"]
