@@ -2,23 +2,32 @@
 
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
-from superlearner.charts.risk import chance_texts, doubts_reading
+from superlearner.charts.risk import chance_texts, doubts_reading, limit_text
 from superlearner.explore.risk.inputs import uncertain_space
 from superlearner.explore.risk.outlook import Outlook
 from superlearner.ui import session
 from superlearner.ui.sections.formulas import formula_menu
-from superlearner.ui.sections.limits import chance_of, limit_on, show_limit
+from superlearner.ui.sections.limits import (
+    chance_of,
+    chance_origin,
+    is_doubtful,
+    is_mostly_chance,
+    limit_on,
+    show_limit,
+)
 from superlearner.ui.sections.search_controls import warn_if_poor
 from superlearner.ui.sections.summaries import summary_menu
 from superlearner.ui.sections.uncertain import uncertain_controls
 from superlearner.ui.session import kept
 from superlearner.ui.text import markdown_safe
-from superlearner.ui.widgets import column_titles, input_errors, page_header, require_emulator
+from superlearner.ui.widgets import add_button, column_titles, input_errors, page_header, require_emulator
+from superlearner.wording import joined
 from superlearner.workspace import remembered
 
-MOST_OUTPUTS, NOTABLY_BEYOND = 6, 0.1
+MOST_OUTPUTS = 6
 
 page_header("Risk", "How likely is it?")
 emulator = require_emulator()
@@ -31,15 +40,14 @@ def show_together(outlook: Outlook) -> None:
     found = chance_of(outlook, limits)
     if len(limits) > 1:
         every, some = ("**{}** ({})".format(*chance_texts(each)) for each in (found, chance_of(outlook, limits, False)))
-        st.markdown(f"All of these at once: {every}. At least one of them: {some}.")
-    is_doubtful = max(found.beyond, found.failing) > NOTABLY_BEYOND
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"All of these at once: {every}. At least one of them: {some}.", width="stretch")
+            events = joined((limit_text(emulator, *each) for each in limits.items()), None)
+            lead = "{}, all at once: a chance of {} ({}).".format(events, *chance_texts(found))
+            origin = chance_origin(outlook, limits, "The risk of several things at once", lead=lead)
+            add_button(origin, pd.DataFrame([vars(found)]), "risk together")
     words = f"{markdown_safe(doubts_reading(found))} Intervals are 90%, and include the emulator's error."
-    (st.warning if is_doubtful else st.caption)(words)
-
-
-def is_mostly_chance(name: str) -> bool:
-    sources = emulator.output(name).sources
-    return all(each.distribution and each.noisy for each in sources)
+    (st.warning if is_doubtful(found) else st.caption)(words)
 
 
 def choose(names: list[str]) -> None:
@@ -64,8 +72,7 @@ with results, input_errors():
     space = uncertain_space(emulator.space.restrict(view.ranges), view.uncertain)
     key = "outlook", repr([chosen, view.ranges, view.uncertain])
     outlook = remembered(emulator, key, lambda: Outlook.of(emulator, chosen, space))
-    # A low R² is no fault where chance decides most of a run, and its distribution is what was learned.
-    warn_if_poor(emulator, [name for name in chosen if not is_mostly_chance(name)])
+    warn_if_poor(emulator, [name for name in chosen if not is_mostly_chance(emulator, name)])
     together = st.container()
     for name in chosen:
         show_limit(outlook, name)

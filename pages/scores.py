@@ -1,14 +1,18 @@
 """Can I trust it? What carries the weight?"""
 
+from functools import partial
+
 import streamlit as st
 
 from superlearner.charts import scores
 from superlearner.charts.curves import examples_chart, representations_table
 from superlearner.charts.risk import calibration_chart, densities_table
 from superlearner.charts.runs import PANELS, scatter_figure, scatter_reading
+from superlearner.charts.style import Chart
 from superlearner.emulator import WILL_RUN, Grade, verdict
 from superlearner.explore.runs import error_scatter, wild_table
 from superlearner.notes import Topic
+from superlearner.report.findings import Origin
 from superlearner.ui import session
 from superlearner.ui.sections.columns import idle_inputs_offer
 from superlearner.ui.text import markdown_safe
@@ -31,6 +35,11 @@ with heading:
 title = emulator.title(output)
 
 
+def show(chart: Chart) -> None:
+    origin = Origin(emulator, f"{chart.name.capitalize()}: {title}", outputs=[output], shows_runs=False)
+    show_chart(*chart, about=title, origin=origin)
+
+
 def show_errors() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Where the errors are", anchor=False)
@@ -38,7 +47,8 @@ def show_errors() -> None:
     scatter = remembered(emulator, ("errors", output), lambda: error_scatter(emulator, output))
     figure = scatter_figure(scatter, list(scatter.inputs)[shown], emulator.title, "Size of the error", 370)
     reading = scatter_reading(scatter, emulator.title, "The error")
-    show_chart(figure, lambda: scatter.to_frame(f"size of the error in {title}"), "errors", reading, about=title)
+    numbers = partial(scatter.to_frame, f"size of the error in {title}")
+    show_chart(figure, numbers, "errors", reading, title, origin=Origin(emulator, f"Where the errors are: {title}"))
 
 
 def show_wild_runs() -> None:
@@ -65,15 +75,15 @@ idle_inputs_offer(whole)
 ranking, agreement = st.columns([3, 2], gap="medium")
 with ranking:
     st.subheader("Scores and weights", anchor=False)
-    show_chart(*scores.weights_chart(emulator, output), about=title)
+    show(scores.weights_chart(emulator, output))
 with agreement:
     chart = remembered(emulator, ("agreement", output), lambda: scores.agreement_chart(emulator, output))
     st.subheader(chart.name.capitalize(), anchor=False)
-    show_chart(*chart, about=title)
+    show(chart)
 
 if output in emulator.curve_outputs:
     st.subheader("Held-out runs", anchor=False)
-    show_chart(*remembered(emulator, ("examples", output), lambda: examples_chart(emulator, output)), about=title)
+    show(remembered(emulator, ("examples", output), lambda: examples_chart(emulator, output)))
     ways = representations_table(emulator, output)
     st.dataframe(ways.style.format(scores.formats_of(ways)), hide_index=True, width=520)
     st.caption("The curves are predicted in each of these ways, and blended. Those far behind were scored on one fold.")
@@ -82,7 +92,7 @@ if distribution := emulator.output(output).distribution:
     st.subheader("The distribution of a run", anchor=False)
     calibration, shapes = st.columns([3, 2], gap="medium")
     with calibration:
-        show_chart(*calibration_chart(distribution), about=title)
+        show(calibration_chart(distribution))
     shapes.dataframe(densities_table(distribution), hide_index=True)
 
 table = scores.scores_table(emulator, output)
@@ -99,7 +109,8 @@ if len(checks := scores.checks_table(emulator, output)):
 
 if len(emulator.outputs) > 1:
     st.subheader("All outputs", anchor=False)
-    show_chart(*remembered(emulator, "overview", lambda: scores.overview_chart(emulator)))
+    overview = remembered(emulator, "overview", lambda: scores.overview_chart(emulator))
+    show_chart(*overview, origin=Origin(emulator, "How well each output is predicted", shows_runs=False))
 
 has_residuals = not emulator.output(output).kind.several
 where, residuals = st.columns([3, 2], gap="medium") if emulator.shows_runs and has_residuals else [st.container()] * 2
@@ -109,7 +120,7 @@ if emulator.shows_runs:
 if has_residuals:
     with residuals:
         st.container(horizontal=True, vertical_alignment="center").subheader("Residuals", anchor=False)
-        show_chart(*scores.residuals_chart(emulator, output), about=title)
+        show(scores.residuals_chart(emulator, output))
 for note in emulator.shown_notes:
     if note not in found.caveats:
         st.caption(markdown_safe(note))

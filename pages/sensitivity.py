@@ -20,6 +20,7 @@ from superlearner.explore.sensitivity.sobol import (
     sobol,
     sobol_along,
 )
+from superlearner.report.findings import Origin
 from superlearner.ui import session
 from superlearner.ui.sections.columns import idle_inputs_offer
 from superlearner.ui.sections.effect_map import open_map
@@ -47,6 +48,7 @@ METHODS: dict[str, tuple[Callable[..., pd.DataFrame], Callable[..., Any], Callab
     "Permutation": (permutation_importance, charts.permutation_figure, charts.permutation_reading),
     "Runs only (PAWN)": (pawn, charts.pawn_figure, charts.pawn_reading),
 }
+TITLES = dict(zip(METHODS, ["Sobol indices", "Morris effects", "Permutation importance", "PAWN indices"], strict=True))
 EXPLANATIONS = {
     "Sobol indices": "Sampled from the emulator over the ranges.",
     "Morris": "One input is moved at a time, from many starting points in the ranges.",
@@ -67,6 +69,13 @@ def calculate(method: Callable[..., Any], **options: Any) -> Any:
     with st.spinner("Varying the inputs…", show_time=True):
         key = (method.__name__, output, repr(ranges), repr(options))
         return remembered(emulator, key, lambda: method(emulator, output, ranges=ranges, **options))
+
+
+def origin_of(analysis: str, title: str, options: dict[str, Any], doubts: list[str]) -> Origin:
+    arguments = {"output": output, "ranges": ranges, **options}
+    return Origin(
+        emulator, f"{title} for {emulator.title(output)}", analysis, arguments, cautions=doubts, shows_runs=False
+    )
 
 
 def show_pairs(indices: pd.DataFrame, log: list[str], uncertain: Any) -> None:
@@ -125,7 +134,8 @@ with results, input_errors():
         st.markdown(f":orange[:material/warning: {markdown_safe(' '.join(doubts))}]")
     along = calculate(sobol_along, **sampling[sobol]) if is_curve else None
     if along:
-        show_chart(*sobol_along_chart(along, emulator.title, first), about=emulator.title(output))
+        origin = origin_of("sobol_along", "Sobol indices along the curve", sampling[sobol], doubts)
+        show_chart(*sobol_along_chart(along, emulator.title, first), about=emulator.title(output), origin=origin)
         st.markdown("**Over the whole curve**")
     chart, side = st.columns([2.9, 1]) if method is sobol else (st.container(), None)
     with chart:
@@ -137,7 +147,9 @@ with results, input_errors():
             table = along.overall if along else calculate(method, **sampling.get(method, {}))
         figure = figure_of(table, emulator.title, None if everything else FIRST_BARS)
         reading = reading_of(table, output, emulator.title)
-        show_chart(figure, table.reset_index(), method.__name__, reading, emulator.title(output))
+        analysis = "sobol_overall" if along else method.__name__
+        origin = origin_of(analysis, TITLES[name], sampling.get(method, {}), doubts)
+        show_chart(figure, table.reset_index(), method.__name__, reading, emulator.title(output), origin=origin)
     note = charts.sampling_note(space.restrict(log=log), emulator.title, method is sobol) if method in sampling else ""
     st.caption(markdown_safe(f"{EXPLANATIONS[name]} {note}"))
     idle_inputs_offer(whole)

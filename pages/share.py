@@ -7,10 +7,11 @@ from typing import Any
 import streamlit as st
 
 from superlearner.emulator import frame_to_parquet, to_archive
-from superlearner.report.methods import methods_paragraph
+from superlearner.report.methods import methods_text
 from superlearner.report.page import report_html
 from superlearner.report.script import tables_for_script, training_script
 from superlearner.ui import session
+from superlearner.ui.sections.findings import show_findings
 from superlearner.ui.widgets import file_stem, page_header, require_emulator
 from superlearner.wording import counted
 from superlearner.workspace import SITE, remembered
@@ -50,12 +51,12 @@ with body:
 
 with report:
     st.subheader("Publish a report", anchor=False)
-    st.markdown("One web page that works offline: data, verdict, scores, effects, sensitivity, scenarios and methods.")
+    st.markdown("One web page that works offline and prints to PDF: your findings, the verdict, effects and methods.")
     download("the report", partial(report_html, emulator), f"{stem}.html", type="primary")
     st.caption("It takes a few seconds for each output.")
 with keep:
     st.subheader("Keep the emulator", anchor=False)
-    st.markdown("One file with the table, scores, ranges and scenarios. It opens on the Data page with no retraining.")
+    st.markdown("One file with the table, scores, scenarios and findings. It opens on the Data page, ready to use.")
     download("the emulator", lambda: to_archive(emulator).to_bytes(), f"{stem}.emulator", disabled=SITE.view_only)
     st.caption("Ask its owner for the file." if SITE.view_only else "Whoever has the file has your table too.")
 with lab:
@@ -67,8 +68,10 @@ with lab:
         st.code(f"{COMMAND} {stem}.emulator --share --view-only", None, wrap_lines=True)
 
 with body:
+    show_findings(emulator)
     st.subheader("Methods, for your paper", anchor=False)
-    st.code(remembered(emulator, "methods", lambda: methods_paragraph(emulator)), None, wrap_lines=True)
+    key = "methods", *(each.id for each in emulator.findings)
+    st.code(remembered(emulator, key, lambda: methods_text(emulator)), None, wrap_lines=True)
     with st.expander("Show the code", icon=":material/code:"):
         script = training_script(emulator)
         st.code(script, "python", wrap_lines=True)

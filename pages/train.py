@@ -8,6 +8,7 @@ from superlearner.candidates import PRESETS, Shape, preset
 from superlearner.charts.leaderboard import board_table, leaderboard_figure, leaderboard_reading
 from superlearner.emulator import MAX_FOLDS, MAX_SEED, Recipe, prepare
 from superlearner.notes import Note, Topic
+from superlearner.report.findings import Origin
 from superlearner.tables import Table
 from superlearner.ui import session, upload
 from superlearner.ui.sections import candidates, columns
@@ -84,7 +85,8 @@ def results(project: Project) -> None:
             st.success(f"Trained in {job.seconds:.1f} s." if job and job.status == Status.DONE else "Trained.")
         next_button("scores")
     board = board_table(emulator.scores)
-    show_chart(leaderboard_figure(board), emulator.scores, "leaderboard", leaderboard_reading(board))
+    origin = Origin(emulator, "The candidates, ranked by their error", shows_runs=False)
+    show_chart(leaderboard_figure(board), emulator.scores, "leaderboard", leaderboard_reading(board), origin=origin)
     for (label, reason), rows in emulator.scores.query("status == 'failed'").groupby(["label", "note"], sort=False):
         where = "" if len(rows) == len(emulator.outputs) else f" for {', '.join(rows['output'])}"
         st.caption(f":orange[{markdown_safe(f'{label} was left out{where}. {reason}')}]")

@@ -3,22 +3,33 @@
 from itertools import count
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from superlearner.charts import risk
 from superlearner.charts.what_if import COVERS, intervals_note, scenarios_figure, scenarios_reading, scenarios_table
 from superlearner.explore.predictions import WARNING, predict_settings
 from superlearner.explore.risk.differences import scenario_differences
-from superlearner.explore.what_if import compare_scenarios, complete_setting, nearest_runs
+from superlearner.explore.what_if import compare_scenarios, complete_setting, nearest_runs, warnings_at
+from superlearner.report.findings import Origin
 from superlearner.ui import session, upload
 from superlearner.ui.sections.forecast import show_forecast
 from superlearner.ui.sections.formulas import formula_menu
+from superlearner.ui.sections.limits import axis_titles
 from superlearner.ui.sections.profiler import show_profiler
 from superlearner.ui.sections.ranges import SHOWN_FIRST, range_controls
 from superlearner.ui.sections.summaries import summary_menu
 from superlearner.ui.session import kept, kept_among, widget_key
 from superlearner.ui.text import markdown_safe
-from superlearner.ui.widgets import download_csv, input_errors, page_header, pick_columns, require_emulator, show_chart
+from superlearner.ui.widgets import (
+    add_button,
+    download_csv,
+    input_errors,
+    page_header,
+    pick_columns,
+    require_emulator,
+    show_chart,
+)
 from superlearner.workspace import SITE, remembered
 
 FIRST_OUTPUTS, MOST_CURVES = 3, 4
@@ -90,32 +101,69 @@ def show_distributions(outputs: list[str]) -> None:
         with column:
             st.markdown(f"**{markdown_safe(emulator.title(name))}**")
             numbers, reading = risk.quantiles_table(runs, name), risk.distribution_reading(runs)
-            show_chart(figure, numbers, f"distribution-{position}", reading, emulator.title(name))
+            origin = Origin(
+                emulator,
+                f"One run of {emulator.title(name)} at one setting",
+                "sample",
+                {"setting": setting, "output": name, "draws": DRAWS},
+                cautions=warnings_at(emulator, setting, view.ranges),
+                shows_runs=emulator.neighbourhood.dependent,
+            )
+            chart = figure, numbers, f"distribution-{position}", reading, emulator.title(name)
+            show_chart(*chart, origin=origin, for_export=axis_titles(emulator, name))
 
 
-def show_differences(outputs: list[str], level: float) -> None:
+def scenario_warnings(comparison: pd.DataFrame) -> list[str]:
+    return [f"{name}: {warning}" for name, warning in comparison[WARNING].items() if warning]
+
+
+def show_differences(outputs: list[str], level: float, cautions: list[str]) -> None:
     names = list(view.scenarios)
     baseline = st.selectbox("Compared with", names, width=260, **kept_among("baseline", names))
     key = "differences", repr([view.scenarios, baseline, outputs, level])
     found = remembered(
         emulator, key, lambda: scenario_differences(emulator, None, baseline, outputs=outputs, level=level)
     )
-    st.dataframe(risk.differences_table(found, emulator.title), hide_index=True)
-    download_csv(found, "differences")
+    st.dataframe(table := risk.differences_table(found, emulator.title), hide_index=True)
+    origin = Origin(
+        emulator,
+        f"How the scenarios differ from {baseline}",
+        "scenario_differences",
+        {"scenarios": view.scenarios, "baseline": baseline, "outputs": outputs, "level": level},
+        outputs=outputs,
+        cautions=cautions,
+        lead=f"Each scenario's mean less that of {baseline}, with a {level:.0%} interval.",
+        table=table,
+        shows_runs=False,
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download_csv(found, "differences")
+        add_button(origin, found, "differences")
 
 
 @input_errors()
 def show_scenarios(outputs: list[str], options: dict[str, Any]) -> None:
     st.subheader("Scenarios", anchor=False)
     comparison = compare_scenarios(emulator, view.scenarios, **options)
+    table, cautions = scenarios_table(emulator, comparison), scenario_warnings(comparison)
     if outputs:
         reading = scenarios_reading(comparison, outputs[0], emulator.title)
         figure = scenarios_figure(comparison, outputs[:4], emulator.title, emulator.log_outputs)
-        show_chart(figure, comparison.reset_index(), "scenarios", reading)
-    st.dataframe(scenarios_table(emulator, comparison), column_config={"_index": st.column_config.Column(width=240)})
+        origin = Origin(
+            emulator,
+            "The scenarios side by side",
+            "compare_scenarios",
+            {"scenarios": view.scenarios, **options},
+            outputs=outputs,
+            cautions=cautions,
+            table=table.reset_index(names="", allow_duplicates=True),
+            shows_runs=False,
+        )
+        show_chart(figure, comparison.reset_index(), "scenarios", reading, origin=origin)
+    st.dataframe(table, column_config={"_index": st.column_config.Column(width=240)})
     st.caption(intervals_note(options["level"], options["of"]))
     if outputs and len(view.scenarios) > 1:
-        show_differences(outputs, options["level"])
+        show_differences(outputs, options["level"], cautions)
     with st.container(horizontal=True):
         name = st.selectbox("Scenario", list(view.scenarios), label_visibility="collapsed", width=260)
         st.button("Remove", on_click=remove, args=[name], icon=":material/delete:", type="tertiary")

@@ -20,7 +20,7 @@ function themed(layout, font, grid) {
     automargin: true,
     exponentformat: "e",
     minexponent: 5,
-    title: { font: { size: 14 }, standoff: 8 },
+    title: { font: { size: font.size ?? 14 }, standoff: 8 },
   }
   const scene = { xaxis: axis, yaxis: axis, zaxis: axis }
   return { ...layout, template: { layout: { font, xaxis: axis, yaxis: axis, scene } } }
@@ -29,9 +29,9 @@ function themed(layout, font, grid) {
 class Drawing {
   constructor(root) {
     this.root = root
-    for (const part of ["plot", "bundle", "note"]) this[part] = root.querySelector(`.${part}`)
+    for (const part of ["plot", "bundle", "note", "keep"]) this[part] = root.querySelector(`.${part}`)
     for (const button of root.querySelectorAll("[data-format]"))
-      button.onclick = () => this.download(button.dataset.format)
+      button.onclick = () => this.download(button.dataset.format, button.dataset.columns)
     this.resizes = new ResizeObserver(
       () => this.plot.layout && this.plot.clientWidth !== this.plot.layout.width && this.draw(),
     )
@@ -46,27 +46,26 @@ class Drawing {
   }
 
   async drawFigure() {
-    const { figure, note } = this.message
-    this.note.textContent = note
+    const { message } = this
+    this.note.textContent = message.note
     if (!this.plot.clientWidth) return
+    const style = getComputedStyle(this.root)
+    const font = { color: style.color, family: style.fontFamily }
+    const figure = message.stored ? await this.reflowed(font) : message.figure
+    if (this.message !== message && message.stored) return
     // Thousands of SVG paths are slow to paint, so a bundle of lines goes on a canvas under the figure.
     this.lines = figure.data.flatMap((trace, index) => (trace.meta?.bundle ? this.unbundle(trace, index) : []))
     this.lines.sort((one, other) => one.row - other.row)
-    // Plotly keeps an unseen line of each bundle, since an axis with no data ignores its span.
-    const unseen = trace => ({ ...trace, y: [...this.message.floats.subarray(trace.y[0], trace.y[0] + trace.x.length)] })
-    const traces = figure.data.map(trace => (trace.meta?.bundle ? { ...unseen(trace), opacity: 0 } : trace))
-    const style = getComputedStyle(this.root)
-    const layout = themed(
-      structuredClone(figure.layout),
-      { color: style.color, family: style.fontFamily },
-      "rgba(128,128,128,0.2)",
-    )
+    const traces = figure.data.map(trace => this.traceOf(trace))
+    const layout = themed(structuredClone(figure.layout), font, "rgba(128,128,128,0.2)")
+    // A rerun that leaves the chart as it was, such as to add it to the report, leaves its zoom too.
+    layout.uirevision ??= JSON.stringify([figure.layout, message.name, message.note])
     Object.assign(layout, {
       width: this.plot.clientWidth,
       paper_bgcolor: "rgba(0,0,0,0)",
       plot_bgcolor: "rgba(0,0,0,0)",
     })
-    shortenNames(layout)
+    if (!message.stored) shortenNames(layout)
     const first = !this.plot.layout
     await this.render(traces, layout)
     if (first)
@@ -74,6 +73,30 @@ class Drawing {
         this.plot.on(name, () => this.paint())
     this.paint()
     this.root.dataset.drawn = Number(this.root.dataset.drawn ?? 0) + 1
+  }
+
+  // A finding is drawn at another width than it was made for, and without the controls that named its parts.
+  async reflowed(font) {
+    const { figure, names = [], stored } = this.message
+    const [width, sized] = [this.plot.clientWidth, { ...font, size: 12 }]
+    const fit = plot =>
+      new Reflow(figure, names, width, sized).fit(plot, ({ data, layout }) => {
+        const traces = data.map(trace => this.traceOf(trace))
+        return this.Plotly.newPlot(plot, traces, themed(structuredClone(layout), sized, "grey"), { staticPlot: true })
+      })
+    const key = JSON.stringify([stored, names, width])
+    if (this.fitted?.key !== key) this.fitted = { key, figure: outOfSight(this.Plotly, fit) }
+    const { data, layout } = await this.fitted.figure
+    return { data, layout: { ...layout, ...(!layout.scene && { dragmode: false }) } }
+  }
+
+  // Plotly gets a bundle `whole` only for a file. Otherwise it keeps one unseen line, since an axis with no data ignores
+  // its span.
+  traceOf(trace, whole = false) {
+    if (!trace.meta?.bundle) return trace
+    const { floats } = this.message
+    if (whole) return { ...trace, x: trace.meta.bundle.flatMap(() => trace.x), y: floats.slice(...trace.y) }
+    return { ...trace, y: [...floats.subarray(trace.y[0], trace.y[0] + trace.x.length)], opacity: 0 }
   }
 
   async render(traces, layout) {
@@ -93,9 +116,14 @@ class Drawing {
     return [layout[(trace.xaxis ?? "x").replace("x", "xaxis")], layout[(trace.yaxis ?? "y").replace("y", "yaxis")]]
   }
 
+  get sharpness() {
+    return this.isPrinting ? 3 : devicePixelRatio
+  }
+
   clear(canvas) {
-    canvas.width = this.plot.clientWidth * devicePixelRatio
-    canvas.height = this.plot.clientHeight * devicePixelRatio
+    const { width, height } = this.plot._fullLayout
+    Object.assign(canvas, { width: width * this.sharpness, height: height * this.sharpness })
+    Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` })
     return canvas.getContext("2d")
   }
 
@@ -105,7 +133,7 @@ class Drawing {
       const [xAxis, yAxis] = this.axes(panel[0].trace)
       const [xs, toY] = [panel[0].x.map(toPixel(xAxis)), toPixel(yAxis)]
       context.save()
-      context.scale(devicePixelRatio, devicePixelRatio)
+      context.scale(this.sharpness, this.sharpness)
       context.beginPath()
       context.rect(xAxis._offset, yAxis._offset, xAxis._length, yAxis._length)
       context.clip()
@@ -125,19 +153,61 @@ class Drawing {
     this.shown = this.lines.filter(line => this.plot.data[line.index].visible !== "legendonly")
     if (this.lines.length || this.painted) this.stroke(this.bundle, this.shown)
     this.painted = this.lines.length > 0
+    this.showKept()
   }
 
-  download(format) {
-    const { figure, floats, name, for_export } = this.message
-    const layout = themed(
-      structuredClone({ ...this.plot.layout, ...for_export }),
-      { color: "#222", family: "Arial, sans-serif" },
-      "#e3e3e3",
-    )
-    Object.assign(layout, { paper_bgcolor: "white", plot_bgcolor: "white" })
-    const size = { width: Math.max(layout.width, 900), height: layout.height, scale: format === "png" ? 2 : 1 }
-    const whole = trace => ({ ...trace, x: trace.meta.bundle.flatMap(() => trace.x), y: floats.slice(...trace.y) })
-    const data = figure.data.map(trace => (trace.meta?.bundle ? whole(trace) : trace))
-    this.Plotly.downloadImage({ data, layout }, { format, filename: name, ...size })
+  // How the user has zoomed and turned the figure, and which lines they have hidden. See `seen_as` in drawing.py.
+  seen() {
+    const [given, now, seen] = [this.message.figure.layout, this.plot._fullLayout, {}]
+    if (this.message.stored || !now) return seen
+    const differ = (ones, others) => ones.some((one, at) => Math.abs(one - others[at]) > 1e-9 * Math.abs(one))
+    for (const name of Object.keys(now).filter(name => /^[xy]axis\d*$/.test(name))) {
+      const { range, autorange } = now[name]
+      const isZoomed = given[name]?.range ? differ(range, given[name].range) : !autorange
+      if (isZoomed) seen.spans = { ...seen.spans, [name]: [...range] }
+    }
+    const place = ({ eye }) => [eye.x, eye.y, eye.z]
+    if (given.scene && differ(place(now.scene.camera), place(given.scene.camera))) seen.camera = now.scene.camera
+    const hidden = this.plot.data.flatMap((trace, index) => (trace.visible === "legendonly" ? [index] : []))
+    return hidden.length ? { ...seen, hidden } : seen
+  }
+
+  // `kept` lists the ways of seeing this chart that the report has. Without it, the chart cannot be added.
+  showKept() {
+    const { kept } = this.message
+    if (this.keep) this.keep.hidden = !kept
+    if (!this.keep || !kept) return
+    const isKept = kept.length > 0 && kept.includes(JSON.stringify(this.seen()))
+    const [text, title] = isKept ? ["✓ In the report", "See it on Share"] : ["Add to report", "Keep it as it is now"]
+    if (this.keep.textContent !== text) Object.assign(this.keep, { textContent: text, title })
+    this.keep.classList.toggle("kept", isKept)
+  }
+
+  // The figure as it is seen, with the layout that only a download has.
+  forExport() {
+    const { figure, for_export } = this.message
+    const isObject = part => part?.constructor === Object
+    const merged = (old, changes) =>
+      isObject(old) && isObject(changes)
+        ? { ...old, ...Object.fromEntries(Object.entries(changes).map(([key, each]) => [key, merged(old[key], each)])) }
+        : changes
+    const { spans = {}, camera, hidden = [] } = this.seen()
+    const zoom = Object.entries(spans).map(([name, range]) => [name, { range, autorange: false }])
+    const changes = [for_export ?? {}, Object.fromEntries(zoom), camera ? { scene: { camera } } : {}]
+    const isShown = (trace, index) => !hidden.includes(index) && trace.visible !== "legendonly"
+    return { data: figure.data.filter(isShown), layout: changes.reduce(merged, figure.layout) }
+  }
+
+  async download(format, columns = 2) {
+    const { name, names } = this.message
+    const journal = new Journal(this.Plotly, columns)
+    const svg = await journal.svg(this.forExport(), names ?? [], (trace, whole) => this.traceOf(trace, whole))
+    const href = URL.createObjectURL(format === "png" ? await journal.png(svg) : svg.blob)
+    Object.assign(document.createElement("a"), { href, download: `${name}-${journal.mm}mm.${format}` }).click()
+    setTimeout(() => URL.revokeObjectURL(href), 60_000)
+    this.root.querySelector(".cut")?.remove()
+    const advice = "Some words in that file are cut short. Shorter labels, or fewer panels, would leave them whole."
+    const cut = Object.assign(document.createElement("div"), { className: "cut", textContent: advice })
+    if (svg.isCut) this.root.querySelector(".footer").before(cut)
   }
 }

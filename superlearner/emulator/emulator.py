@@ -14,6 +14,7 @@ from superlearner.checks import require_whole
 from superlearner.emulator import file
 from superlearner.emulator.blind_spots import levelled_inputs
 from superlearner.emulator.chance.runs import NewRuns
+from superlearner.emulator.findings import Finding
 from superlearner.emulator.formulas.book import FormulaBook
 from superlearner.emulator.neighbourhood import MAX_REFERENCE_RUNS, Neighbourhood, emphasis_of
 from superlearner.emulator.outputs.curve import Curve
@@ -66,6 +67,7 @@ class Emulator:
     observations: dict[str, Any] = field(default_factory=dict)  # these three are as the Calibrate page has them
     priors: dict[str, Any] = field(default_factory=dict)
     posterior: dict[str, Any] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)  # what was added to the report, in its order
     shows_runs: bool = True  # False for a visitor who may not see the inputs of any run
     _book: FormulaBook | None = field(default=None, init=False)
 
@@ -297,6 +299,10 @@ class Emulator:
     def shown_runs(self) -> np.ndarray:
         """The settings that were run, for whatever could give one away. Empty where they may not be seen."""
         return self.neighbourhood.runs[: None if self.shows_runs else 0]
+
+    @property
+    def shown_findings(self) -> list[Finding]:
+        return [each for each in self.findings if self.shows_runs or not each.shows_runs]
 
     @property
     def shown_notes(self) -> list[Note]:

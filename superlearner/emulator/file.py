@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from superlearner.candidates import Choice
+from superlearner.emulator.findings import pack_findings, unpack_findings
 from superlearner.emulator.migrations import MIGRATIONS
 from superlearner.emulator.outputs import KINDS
 from superlearner.emulator.outputs.curve import Curve
@@ -54,6 +55,7 @@ def to_archive(emulator: "Emulator") -> Archive:
         "outputs": [_pack_output(each, f"output{k}/", arrays) for k, each in enumerate(emulator.trained.values())],
         "scores": _pack_scores(emulator.scores),
         "checks": _pack_scores(emulator.checks),
+        "findings": pack_findings(emulator.findings, "finding", arrays),
     }
     if emulator.will_run and emulator.will_run_scores is not None:
         manifest["will_run"] = _pack_output(emulator.will_run, "will_run/", arrays)
@@ -164,6 +166,7 @@ def _unpack(archive: Archive) -> dict[str, Any]:
         "test_frame": frame_from_array(arrays["test.parquet"]) if "test.parquet" in arrays else None,
         "unfolded": frame_from_array(arrays["unfolded.parquet"]) if "unfolded.parquet" in arrays else None,
         "ranges": space.stored_ranges(manifest["ranges"]),
+        "findings": unpack_findings(manifest.get("findings", []), arrays),
     }
 
 

@@ -1,6 +1,6 @@
 """How an emulator was made, as a paragraph for a paper."""
 
-import hashlib
+from collections import defaultdict
 
 import pandas as pd
 
@@ -9,21 +9,24 @@ from superlearner.emulator import Curve, Emulator, Labels, TrainedOutput, ensemb
 from superlearner.ensemble.meta import META_LEARNERS, meta_learner
 from superlearner.ensemble.stopping import FIRST_FOLDS
 from superlearner.notes import Topic
-from superlearner.wording import between, counted, joined
+from superlearner.report.digests import outdated, table_hash
+from superlearner.report.settings import distribution_text
+from superlearner.wording import between, counted, joined, plural
 
 IN_METHODS = (Topic.ROWS, Topic.FAILURES, Topic.GAPS, Topic.SPLIT, Topic.BLIND, Topic.TEST)
+EARLIER = "This came from an earlier training than the one that is described above."
 
 
-def table_hash(frame: pd.DataFrame) -> str:
-    """SHA-256 of the column names and values, whatever the form of the file that they came from."""
-    digest = hashlib.sha256()
-    for name, values in frame.items():
-        digest.update(f"{name}\0".encode())
-        if pd.api.types.is_numeric_dtype(values):
-            digest.update(values.to_numpy(dtype="<f8", na_value=float("nan")).tobytes())
-        else:
-            digest.update("\0".join(values.astype("str").fillna("")).encode())
-    return digest.hexdigest()
+def methods_text(emulator: Emulator) -> str:
+    """A paragraph on the training, and one on each analysis behind the findings."""
+    stale, numbers_of = outdated(emulator), defaultdict(list)
+    for position, finding in enumerate(emulator.shown_findings, 1):
+        if finding.id in stale:
+            numbers_of[f"{finding.method} {EARLIER}".strip()].append(position)
+        elif finding.method:
+            numbers_of[finding.method].append(position)
+    analyses = [f"{plural(len(each), 'Finding')} {joined(each, None)}. {method}" for method, each in numbers_of.items()]
+    return "\n\n".join([methods_paragraph(emulator), *analyses])
 
 
 def methods_paragraph(emulator: Emulator) -> str:
@@ -76,7 +79,7 @@ def methods_paragraph(emulator: Emulator) -> str:
     if formulas := [name if name == text else f"{name} = {text}" for name, text in emulator.formulas.items()]:
         sentences.append(f"Formulas were {joined(formulas, None)}.")
     if emulator.limits:
-        drawn = [f"{name} {_distribution(given)}" for name, given in emulator.uncertain.items()]
+        drawn = [f"{name} {distribution_text(given)}" for name, given in emulator.uncertain.items()]
         sentences.append(f"Chances were drawn with {joined([*drawn, 'any other input even over its range'], None)}.")
     versions = ", ".join(f"{name} {version}" for name, version in emulator.versions.items())
     sentences.append(
@@ -110,19 +113,6 @@ def _procedure(emulator: Emulator, trained: TrainedOutput) -> str:
         f"the candidates were {candidates}, cross-validated on the same {folds} folds with {loss.name} as the loss, "
         f"and the meta-learner was {meta}.{held}"
     )
-
-
-def _distribution(given: object) -> str:
-    match given:
-        case {"rows": rows}:
-            return f"from {counted(len(rows), 'row')} of a table"
-        case {"about": mean, "sd": sd}:
-            return f"normal (mean {mean:g}, standard deviation {sd:g})"
-        case {"median": median, "factor": factor}:
-            return f"log-normal (median {median:g}, 95% within a factor of {factor:g})"
-        case list() | tuple():
-            return f"even over ({', '.join(map(str, given))})"
-    return f"at {given}"
 
 
 def _described(choice: Choice, shape: Shape | None = None) -> str:

@@ -17,7 +17,7 @@ from superlearner.charts.fans import fans_figure, fans_reading
 from superlearner.charts.sensitivity import sampling_note, sobol_figure, sobol_reading
 from superlearner.charts.style import Chart, csv_bytes
 from superlearner.charts.what_if import intervals_note, scenarios_reading, scenarios_table
-from superlearner.emulator import Emulator, Input, verdict
+from superlearner.emulator import Emulator, Finding, Input, verdict
 from superlearner.errors import ExploringWarning, InputError
 from superlearner.explore.effects import pdp_ice
 from superlearner.explore.fans import fan
@@ -26,7 +26,10 @@ from superlearner.explore.risk.outlook import outlook_for
 from superlearner.explore.runs import sample_rows
 from superlearner.explore.sensitivity.sobol import cautions, sobol, sobol_along
 from superlearner.explore.what_if import compare_scenarios
-from superlearner.report.methods import methods_paragraph
+from superlearner.report.digests import OUT_OF_DATE, outdated
+from superlearner.report.figures import safe_csv, safe_figure
+from superlearner.report.findings import without_traces
+from superlearner.report.methods import methods_text
 from superlearner.report.script import training_script
 from superlearner.storage import save_file
 from superlearner.wording import counted, number
@@ -38,7 +41,7 @@ MOST_PANELS, MOST_FANS, MOST_BARS, TRACES = 48, 8, 30, 30
 
 def report_html(emulator: Emulator) -> str:
     template = jinja2.Template(files(__package__).joinpath("page.html").read_text("utf-8"), autoescape=True)
-    share = emulator.recipe.trial_share
+    share, stale = emulator.recipe.trial_share, outdated(emulator)
     with warnings.catch_warnings(action="ignore", category=ExploringWarning):  # the report says these itself
         drawn = emulator.explorable[:DRAWN_OUTPUTS]
         sections = [_output_section(emulator.about(name), name, drawn) for name in emulator.explorable]
@@ -53,7 +56,9 @@ def report_html(emulator: Emulator) -> str:
         outputs=sections,
         scenarios=emulator.scenarios and _scenarios(emulator),
         risk=emulator.limits and _risk(emulator),
-        methods=methods_paragraph(emulator),
+        findings=[_finding(each, each.id in stale) for each in emulator.shown_findings],
+        names=drawing.whole_names(emulator),
+        methods=methods_text(emulator).split("\n\n"),
         script=training_script(emulator),
         plotly=get_plotlyjs(),
         drawing=drawing.SCRIPT,
@@ -82,7 +87,7 @@ def effects_chart(emulator: Emulator, output: str, most: int = MOST_PANELS) -> C
     else:
         effects = [pdp_ice(emulator, name, output, traces=TRACES, points=25, ranges=emulator.ranges) for name in names]
         figure = panels_figure(effects, Look(y_span=shared_span(effects, Look())), emulator.title)
-        numbers = pd.concat([effect.to_frame().filter(regex="^(?!trace_)") for effect in effects])
+        numbers = pd.concat([without_traces(effect.to_frame()) for effect in effects])
         reading = panels_reading(effects, emulator.title)
     if len(names) < len(emulator.inputs):
         reading += f" These are the {len(names)} inputs that matter most, of {len(emulator.inputs):,}."
@@ -97,6 +102,19 @@ def sobol_charts(emulator: Emulator, output: str) -> list[Chart]:
     numbers = indices.nlargest(10 * MOST_BARS, "total") if len(indices) > 10 * MOST_BARS else indices
     overall = Chart(sobol_figure(indices, emulator.title, MOST_BARS), numbers.reset_index(), "sobol", " ".join(reading))
     return [overall, sobol_along_chart(along, emulator.title)] if along else [overall]
+
+
+def _finding(finding: Finding, is_stale: bool) -> dict[str, Any]:
+    chart: dict[str, str] | str = ""
+    try:
+        if finding.figure:
+            message = drawing.chart_message(safe_figure(finding.figure), finding.name, "", stored=finding.id)
+            chart = _encoded(finding.name, message, safe_csv(finding.numbers))
+    except InputError as error:
+        chart = str(error)
+    # What the caption still says need not be said twice.
+    cautions = [each for each in finding.cautions if each not in finding.caption]
+    return vars(finding) | {"chart": chart, "cautions": cautions, "stale": OUT_OF_DATE if is_stale else ""}
 
 
 def _output_section(emulator: Emulator, output: str, drawn: list[str]) -> dict[str, Any]:
@@ -157,8 +175,11 @@ def _embedded(chart: Chart, points: int = scores.POINTS) -> dict[str, str]:
     numbers = chart.numbers
     if len(numbers) > points and "row" in numbers:  # the runs that are plotted, and not the whole table
         numbers = numbers.iloc[sample_rows(len(numbers), points)]
-    parts = {"message": drawing.chart_message(chart.figure, chart.name, chart.reading), "csv": csv_bytes(numbers)}
-    return {"name": chart.name} | {name: base64.b64encode(content).decode() for name, content in parts.items()}
+    return _encoded(chart.name, drawing.chart_message(chart.figure, chart.name, chart.reading), csv_bytes(numbers))
+
+
+def _encoded(name: str, message: bytes, csv: bytes) -> dict[str, str]:
+    return {"name": name, "message": base64.b64encode(message).decode(), "csv": base64.b64encode(csv).decode()}
 
 
 def _columns_table(emulator: Emulator) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""A script that makes an emulator again."""
+"""A script that makes an emulator again, and then its findings."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import pandas as pd
 
 from superlearner.candidates import Choice
 from superlearner.emulator import STUDIES, Emulator, with_evident_axis
+from superlearner.report.repeats import repeating
 from superlearner.tables import READING_OPTIONS
 
 TRAINING_TABLE, TEST_TABLE = "training-table.parquet", "test-table.parquet"
@@ -31,8 +32,10 @@ def training_script(emulator: Emulator) -> str:
     arguments = [f"{name}={_code(value)}" for name, value in listed.items()]
     if emulator.test_frame is not None:
         arguments.append(f"test=read_table({TEST_TABLE!r})")
+    names, analyses = repeating(emulator)
     lines = [
-        "from superlearner import Choice, read_table, train",
+        *(["import pandas as pd", ""] if names else []),
+        f"from superlearner import {', '.join(sorted({'Choice', 'read_table', 'train', *names}))}",
         "",
         f"table = read_table({', '.join(reading)})",
         "emulator = train(",
@@ -41,6 +44,7 @@ def training_script(emulator: Emulator) -> str:
         *(f"emulator.{name} = {value!r}" for name, value in studies.items() if value and name != "posterior"),
         "print(emulator.scores[['output', 'candidate', 'r2', 'rmse', 'weight']].to_string())",
         "emulator.save('retrained.emulator')",
+        *analyses,
     ]
     return "\n".join(lines) + "\n"
 

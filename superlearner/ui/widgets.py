@@ -2,25 +2,27 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NoReturn
 
-import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from superlearner.charts.axes import Titles
+from superlearner.charts.drawing import whole_names
 from superlearner.charts.style import csv_bytes
 from superlearner.emulator import Emulator
 from superlearner.errors import InputError
+from superlearner.report.findings import Numbers, Origin, Shown
 from superlearner.ui import session
-from superlearner.ui.live.component import live_chart
+from superlearner.ui.live.component import Keeping, live_chart
 from superlearner.ui.navigation import go_to, page_file
 from superlearner.ui.session import kept, kept_among
 from superlearner.ui.status import job_badge, job_panel, result_badges
 from superlearner.ui.text import markdown_safe
+from superlearner.workspace import remembered
 
 
 @contextmanager
@@ -165,25 +167,59 @@ def open_in_what_if(setting: dict[str, Any]) -> NoReturn:
 
 def show_chart(
     figure: go.Figure,
-    numbers: pd.DataFrame | Callable[[], pd.DataFrame],
+    numbers: Numbers,
     name: str,
     reading: str | None = None,
     about: str = "",
+    *,
+    origin: Origin | None,
     **live: Any,
 ) -> dict[str, Any] | None:
     """A chart with its reading and downloads, whose names say what it is `about`.
 
-    `live` and the event returned are those of `live_chart`.
+    With an `origin` it can be added to the report. `live` and the event returned are those of `live_chart`.
     """
+    stem, reading = file_stem(f"{name} {about}"), reading or ""
+    if origin:
+        live["keeping"] = _keeping(Shown(origin, stem, numbers, reading, figure, live.get("for_export")))
+    if origin and isinstance(origin.source, Emulator):
+        live["names"] = names_in(origin.source)
     with st.container(gap=None, horizontal_alignment="right"):
-        event = live_chart(figure, f"chart-{file_stem(name)}", file_stem(f"{name} {about}"), reading or "", **live)
+        event = live_chart(figure, f"chart-{file_stem(name)}", stem, reading, **live)
         download_csv(numbers, f"{name} {about}", icon=None, key=f"csv-{file_stem(name)}")
     return event
 
 
-def download_csv(
-    numbers: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str = "CSV", **options: Any
-) -> None:
+def add_button(origin: Origin, numbers: Numbers, name: str) -> None:
+    """Adds a result that has no chart to the report."""
+    if keeping := _keeping(Shown(origin, file_stem(name), numbers)):
+        label = ":green[✓ In the report]" if keeping.kept else "Add to report"
+        st.button(label, f"add-{file_stem(name)}", on_click=keeping.keep, args=[""], type="tertiary")
+
+
+def names_in(emulator: Emulator) -> list[str]:
+    return remembered(emulator, "whole names", lambda: whole_names(emulator))
+
+
+def _keeping(shown: Shown) -> Keeping | None:
+    """The button adds what was drawn, to the project that it was drawn for, whatever has happened since."""
+    if (project := session.tab().project) is None:
+        return None
+
+    def keep(seen: str) -> None:
+        finding = shown.finding(seen)
+        try:
+            with project.changing_findings() as view:
+                view.add_finding(finding)
+        except InputError as error:
+            session.tab().notice = str(error)
+            st.rerun()  # the whole page, even from within a fragment
+
+    alike = [each for each in project.view.findings if each.title == shown.origin.title]  # which spares most a digest
+    return Keeping([each.seen for each in alike if each.digest == shown.digest], keep)
+
+
+def download_csv(numbers: Numbers, name: str, label: str = "CSV", **options: Any) -> None:
     def content() -> bytes:
         return csv_bytes(numbers() if callable(numbers) else numbers)
 

@@ -1,8 +1,9 @@
 """One table and all that has been made of it."""
 
 import os
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from superlearner.workspace.draft import Draft
 from superlearner.workspace.jobs import KEPT, QUEUE, Job
 from superlearner.workspace.memo import remembered
 from superlearner.workspace.site import SITE
-from superlearner.workspace.store import EMULATOR, TABLES, Folder, State, new_id, read_tables
+from superlearner.workspace.store import EMULATOR, FINDINGS, TABLES, Folder, State, new_id, read_findings, read_tables
 from superlearner.workspace.view import View
 
 OWN = "own"  # the workspace of whoever started the server
@@ -38,6 +39,8 @@ class Project:
     id: str = field(default_factory=new_id)  # of its controls, which a new one draws afresh
     deleted: bool = False
     calibration: Job | None = None  # its latest
+    # Each tab has a thread. Without this, one could take another's half-finished save for another server's.
+    _storing: threading.RLock = field(default_factory=threading.RLock, init=False)
 
     @classmethod
     def create(
@@ -57,7 +60,7 @@ class Project:
             view = View(dict(shown.labels), opened.units | shown.units)
             state = State(opened.name, len(opened.frame), draft, view, source)
             project = cls(Folder(path), state, opened, earlier.test if earlier else None)
-        project.save(tables=True, emulator=True)
+        project.save(tables=True, emulator=True, findings=bool(project.view.findings))
         return project
 
     @classmethod
@@ -66,6 +69,10 @@ class Project:
         folder, notice = Folder(path), ""
         state = folder.read_state()
         project = cls(folder, state, *read_tables(path))
+        try:
+            read_findings(path, state.view)
+        except InputError as error:
+            notice = f"{error} The report's findings are lost, and the rest is intact."
         if state.training_in and not psutil.pid_exists(state.training_in):
             state.training_in, notice = 0, f"The server stopped while this table was being trained. {KEPT}"
             project.save()
@@ -81,15 +88,19 @@ class Project:
     @classmethod
     def salvage(cls, damaged: Path, path: Path) -> "Project":
         """A new project from what is intact in a folder: its emulator, which holds a table too, or else its table."""
+        project = None
         with suppress(InputError):
-            return cls.create(path, load(damaged / EMULATOR), {"files": [damaged.name]})
-        return cls.create(path, read_tables(damaged)[0], {})
+            project = cls.create(path, load(damaged / EMULATOR), {"files": [damaged.name]})
+        project = project or cls.create(path, read_tables(damaged)[0], {})
+        with suppress(InputError), project.changing_findings() as view:
+            read_findings(damaged, view)
+        return project
 
     def catch_up(self) -> None:
         """Take in what another server has stored, in place, since the pages hold on to the draft and the view."""
-        if not self.folder.changed_elsewhere or self.folder.unsaved:
-            return
-        with suppress(InputError):  # if it has gone, the next change stores it anew
+        with self._storing, suppress(InputError):  # if it has gone, the next change stores it anew
+            if not self.folder.changed_elsewhere or self.folder.unsaved:
+                return
             stored = Project.restore(self.folder.path or Path())[0]
             for ours, theirs in ((self.draft, stored.draft), (self.view, stored.view)):
                 vars(ours).update(vars(theirs))
@@ -119,16 +130,27 @@ class Project:
             return False
         return self.state.table_id != self.state.trained_table_id or not self.draft.gives(self.emulator.recipe)
 
-    def save(self, tables: bool = False, emulator: bool = False) -> None:
+    def save(self, tables: bool = False, emulator: bool = False, findings: bool = False) -> None:
         """The state, and the larger parts if they have changed. Unseen work is never overwritten: ours moves aside."""
-        folder = self.folder
-        if folder.path and folder.changed_elsewhere:
-            folder.path, tables, emulator = folder.path.with_name(new_id()), True, True
-        if tables or TABLES in folder.unsaved:
-            folder.write_tables(self.table, self.test)
-        if self.emulator and (emulator or EMULATOR in folder.unsaved):
-            folder.write_emulator(self.emulator)
-        folder.write_state(self.state)
+        with self._storing:
+            folder = self.folder
+            if folder.path and folder.changed_elsewhere:
+                folder.path, tables, emulator, findings = folder.path.with_name(new_id()), True, True, True
+            if tables or TABLES in folder.unsaved:
+                folder.write_tables(self.table, self.test)
+            if self.emulator and (emulator or EMULATOR in folder.unsaved):
+                folder.write_emulator(self.emulator)
+            if findings or FINDINGS in folder.unsaved:
+                folder.write_findings(self.view)
+            folder.write_state(self.state)
+
+    @contextmanager
+    def changing_findings(self) -> Iterator[View]:
+        """One tab at a time changes them, starting from what any other server has stored."""
+        with self._storing:
+            self.catch_up()
+            yield self.view
+            self.save(findings=True)
 
     def relabel(self, labels: dict[str, str], units: dict[str, str]) -> None:
         self.view.labels, self.view.units = labels, units

@@ -9,7 +9,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from superlearner.emulator import Emulator, Recipe, frame_from_array, frame_to_array, to_archive
+import numpy as np
+
+from superlearner.emulator import (
+    Emulator,
+    Recipe,
+    frame_from_array,
+    frame_to_array,
+    pack_findings,
+    to_archive,
+    unpack_findings,
+)
 from superlearner.errors import InputError
 from superlearner.storage import MALFORMED, Archive, atomic_write, describe_disk_error, make_private, to_json, upgraded
 from superlearner.tables import Table
@@ -17,7 +27,7 @@ from superlearner.workspace.draft import Draft
 from superlearner.workspace.migrations import MIGRATIONS
 from superlearner.workspace.view import View
 
-STATE, TABLES, EMULATOR = "state.json", "table.zip", "result.emulator"
+STATE, TABLES, EMULATOR, FINDINGS = "state.json", "table.zip", "result.emulator", "findings.zip"
 DELETED = "deleted.json"  # what the state is called while its deletion can still be undone
 VERSION = 2  # of the whole folder
 
@@ -61,7 +71,8 @@ class Folder:
     def write_state(self, state: State) -> None:
         state.changed = time.time()
         draft = vars(state.draft) | {"recipe": state.draft.recipe.to_dict()}
-        stored = {"version": VERSION, **vars(state), "draft": draft, "view": vars(state.view)}
+        view = {name: part for name, part in vars(state.view).items() if name not in ("findings", "removed")}
+        stored = {"version": VERSION, **vars(state), "draft": draft, "view": view}
         if self.unsaved.keys() & {TABLES, EMULATOR} and state.trained_table_id:
             stored["trained_table_id"] = "unsaved"  # so that what is on disk does not pass as up to date
         content = to_json(stored).encode()
@@ -87,6 +98,16 @@ class Folder:
 
     def write_emulator(self, emulator: Emulator) -> None:
         self._write(EMULATOR, lambda file: to_archive(emulator).write(file))
+
+    def write_findings(self, view: View) -> None:
+        """Apart from the state, since their figures are large."""
+        arrays: dict[str, np.ndarray] = {}
+        manifest = {
+            "findings": pack_findings(view.findings, "finding", arrays),
+            "removed": pack_findings([each for _, each in view.removed], "removed", arrays),
+            "places": [place for place, _ in view.removed],
+        }
+        self._write(FINDINGS, Archive(manifest, arrays).write)
 
     def _write(self, name: str, write: Callable[[IO[bytes]], object]) -> None:
         """A disk fault loses nothing: the project stays in memory, and the pages say that it is not kept."""
@@ -120,6 +141,18 @@ def read_tables(path: Path) -> tuple[Table, Table | None]:
             for name, about in archive.manifest.items()
         }
         return tables["table"], tables.get("test")
+
+
+def read_findings(path: Path, view: View) -> None:
+    """Into the view, if the folder has any."""
+    if (path / FINDINGS).exists():
+        with _reading(path / FINDINGS):
+            archive = Archive.read(path / FINDINGS)
+            kept, removed = (
+                unpack_findings(archive.manifest[name], archive.arrays) for name in ("findings", "removed")
+            )
+            view.removed = list(zip(map(int, archive.manifest["places"]), removed, strict=True))
+            view.findings[:] = kept  # in place, since an emulator may share the list
 
 
 @contextmanager

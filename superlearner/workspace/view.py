@@ -2,17 +2,18 @@
 
 from contextlib import suppress
 from copy import copy, deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from superlearner.emulator import STUDIES, Emulator, Input, Space
+from superlearner.emulator import STUDIES, Emulator, Finding, Input, Space
 from superlearner.errors import InputError
 from superlearner.explore.risk.inputs import uncertain_space
 
-SAVED_WITH_EMULATOR = ("labels", "units", "ranges", "scenarios", *STUDIES)
+SAVED_WITH_EMULATOR = ("labels", "units", "ranges", "scenarios", "findings", *STUDIES)
+MOST_FINDINGS, MOST_REMOVED = 60, 20
 
 
 @dataclass
@@ -29,10 +30,14 @@ class View:
     observations: dict[str, Any] = field(default_factory=dict)
     priors: dict[str, Any] = field(default_factory=dict)
     posterior: dict[str, Any] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    removed: list[tuple[int, Finding]] = field(default_factory=list)  # each after its place, and the latest first
 
     @classmethod
     def of(cls, emulator: Emulator) -> "View":
-        return cls(**{name: deepcopy(getattr(emulator, name)) for name in SAVED_WITH_EMULATOR})
+        saved = {name: getattr(emulator, name) for name in SAVED_WITH_EMULATOR}
+        saved["findings"] = emulator.shown_findings
+        return cls(**deepcopy(saved))
 
     def showing(self, emulator: Emulator) -> Emulator:
         """A copy of the emulator that shares this view's dicts, so that there is nothing to keep in step."""
@@ -51,6 +56,32 @@ class View:
         if not name and setting not in self.scenarios.values():
             name = next(spare for position in count(1) if (spare := f"Scenario {position}") not in self.scenarios)
         return not name or self.scenarios.setdefault(name, setting) == setting
+
+    def add_finding(self, finding: Finding) -> None:
+        """One that is there already stays as it is. One that was removed comes back, with its caption and its place."""
+        if self._place_of(finding.id) is not None:
+            return
+        if len(self.findings) >= MOST_FINDINGS:
+            raise InputError(f"A report holds {MOST_FINDINGS} findings at most. Remove one on the Share page first.")
+        earlier = (pair for pair in self.removed if pair[1].id == finding.id)
+        self.findings.insert(*next(earlier, (len(self.findings), finding)))
+        self.removed = [pair for pair in self.removed if pair[1].id != finding.id]
+
+    # These three do nothing to a finding that another tab has removed.
+    def set_caption(self, finding_id: str, caption: str) -> None:
+        if (place := self._place_of(finding_id)) is not None:
+            self.findings[place] = replace(self.findings[place], caption=caption)
+
+    def move_finding(self, finding_id: str, step: int) -> None:
+        if (place := self._place_of(finding_id)) is not None:
+            self.findings.insert(max(0, place + step), self.findings.pop(place))
+
+    def remove_finding(self, finding_id: str) -> None:
+        if (place := self._place_of(finding_id)) is not None:
+            self.removed = [(place, self.findings.pop(place)), *self.removed][:MOST_REMOVED]
+
+    def _place_of(self, finding_id: str) -> int | None:
+        return next((place for place, each in enumerate(self.findings) if each.id == finding_id), None)
 
     def carry_over(self, old: Emulator, new: Emulator) -> bool:
         """Keep what still makes sense after a retraining. Returns whether any control had to be reset."""

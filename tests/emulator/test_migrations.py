@@ -19,7 +19,8 @@ from superlearner.emulator.training import train_by
 from superlearner.emulator.verdicts import verdict
 from superlearner.notes import Note, Topic
 from superlearner.predictors import packing
-from superlearner.report.methods import methods_paragraph, table_hash
+from superlearner.report.digests import table_hash
+from superlearner.report.methods import methods_paragraph
 from superlearner.report.script import training_script
 
 RELEASE = Path(__file__).parents[1] / "released" / "1.0.0"

@@ -5,7 +5,8 @@ from samples import AWKWARD, smooth
 
 from superlearner import Choice, read_table, train
 from superlearner.emulator.file import frame_to_parquet
-from superlearner.report.methods import methods_paragraph, table_hash
+from superlearner.report.digests import table_hash
+from superlearner.report.methods import methods_paragraph
 from superlearner.report.script import TEST_TABLE, TRAINING_TABLE, training_script
 from superlearner.tables import Upload
 

@@ -10,7 +10,7 @@ import streamlit as st
 
 from superlearner.charts import drawing
 from superlearner.charts.axes import Titles, value_text
-from superlearner.charts.drawing import chart_message
+from superlearner.charts.drawing import Drawn, chart_message
 from superlearner.emulator import Input
 from superlearner.explore.effects import Curves
 from superlearner.explore.sampling import slider_stops
@@ -29,6 +29,13 @@ class Frame(NamedTuple):
     readouts: Sequence[dict[str, str]] = ()
 
 
+class Keeping(NamedTuple):
+    """What "Add to report" needs. Each text is a way of seeing the chart, as `Drawing.seen` tells it."""
+
+    kept: list[str]
+    keep: Callable[[str], None]
+
+
 def live_chart(
     figure: go.Figure,
     key: str,
@@ -43,19 +50,24 @@ def live_chart(
     trace_settings: dict[str, Any] | None = None,
     choose_panel: bool = False,
     for_export: dict[str, Any] | None = None,
+    names: Sequence[str] = (),
+    keeping: Keeping | None = None,
 ) -> Event | None:
     """Draw `figure` with the raw text `note` beneath, and return what the user has just done to it, if anything.
 
     `on_event` is told the same before the rerun. An event holds `moves` (by slider number, a code or what was typed);
     or, with `trace_settings`, the `trace` and `point` clicked; or, with `choose_panel`, the `panel` clicked. While a
     slider is held there is no event, and `follow` draws instead, outside Streamlit. `for_export` is layout that is
-    added only to downloads.
+    added only to downloads, which spell out any of `names` that the figure has shortened.
     """
 
     def receive() -> None:
         event = st.session_state[key]["event"]
         st.session_state[f"{key}-answers"] = event["id"]  # the browser holds its next report until it sees this
-        on_event(event)
+        if "keep" not in event:
+            on_event(event)
+        elif keeping:
+            keeping.keep(event["keep"])
 
     def draw(moves: Moves) -> bytes:
         assert follow
@@ -71,14 +83,27 @@ def live_chart(
         "sliders": sliders,
         "readouts": readouts,
         "for_export": for_export,
+        "names": names,
+        "kept": keeping and keeping.kept,
     }
     clicks = {"trace_settings": trace_settings, "choose_panel": choose_panel}
     message = chart_message(figure, name, note, answers=st.session_state.get(f"{key}-answers"), **shown, **clicks)
+    event = _mount(key, message, receive)
+    return None if event and "keep" in event else event
+
+
+def stored_chart(figure: Drawn, key: str, name: str, names: Sequence[str]) -> None:
+    """A finding's figure, which `key` must tell from every other."""
+    still: dict[str, Any] = {"warns": False, "choose_panel": False, "sliders": (), "readouts": ()}
+    _mount(key, chart_message(figure, name, "", stored=key, names=names, **still), lambda: None)
+
+
+def _mount(key: str, message: bytes, on_event: Callable[[], None]) -> Event | None:
     # Plotly styles itself from the document's head, so it cannot live in a shadow root.
     component = st.components.v2.component(
         "live_chart", html=drawing.MARKUP, css=drawing.STYLE + _STYLE, js=drawing.SCRIPT + _SCRIPT, isolate_styles=False
     )
-    return component(key=key, data=message, on_event_change=receive).get("event")
+    return component(key=key, data=message, on_event_change=on_event).get("event")
 
 
 def slider(each: Input, code: float, label: str) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """The Effects page's view of one input at a time: an enlarged panel, and a small one for every input."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -17,6 +19,7 @@ from superlearner.explore.effects import Curves, Effect, ale, pdp_ice
 from superlearner.explore.predictions import beyond_the_runs
 from superlearner.explore.sampling import MAX_POINTS, Others
 from superlearner.explore.subject import subject_of
+from superlearner.report.findings import Origin
 from superlearner.tables import typed_numbers
 from superlearner.ui import session
 from superlearner.ui.live.component import Event, settings_of_traces
@@ -33,6 +36,7 @@ TRACE_COUNTS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
 SMALL_TRACES, SMALL_POINTS = 500, 25
 LISTED_ON_HOVER = 12
 POINTS, LOG, STEP, LISTED = "Points", "Log spacing", "Step", "Listed values"
+CORRELATED = "The inputs are correlated, so a PDP visits combinations that were never run."
 OTHERS: dict[Others, str] = {"even": "Drawn evenly from their ranges", "rows": "Taken from the table's rows"}
 
 
@@ -66,31 +70,45 @@ def _show_charts(
     ranges = session.tab().view.ranges
     names = emulator.by_importance([output])
 
-    def effects_of(inputs: list[str], **changes: Any) -> list[Effect]:
-        def effect(name: str) -> Effect:
-            if not options:
-                return ale(emulator, name, output, ranges=ranges)
-            return pdp_ice(emulator, name, output, ranges=ranges, **options | changes)
+    method: Callable[..., Effect] = pdp_ice if options else ale
+    traces, points = (options or {}).get("traces", 0), grid.get("points", SMALL_POINTS)
+    lighter = {"traces": min(traces, SMALL_TRACES), "points": min(points, SMALL_POINTS), "candidates": False}
 
-        key = repr([inputs, ranges, options and options | changes])
-        return remembered(emulator, ("effects", output, key), lambda: [effect(name) for name in inputs])
+    def arguments(changes: dict[str, Any]) -> dict[str, Any]:
+        return {"output": output, "ranges": ranges} | (options | changes if options else {})
+
+    def effects_of(inputs: list[str], changes: dict[str, Any]) -> list[Effect]:
+        key = "effects", repr([inputs, given := arguments(changes)])
+        return remembered(emulator, key, lambda: [method(emulator, name, **given) for name in inputs])
 
     def small(inputs: list[str]) -> list[Effect]:
-        traces, points = (options or {}).get("traces", 0), grid.get("points", SMALL_POINTS)
-        return effects_of(inputs, traces=min(traces, SMALL_TRACES), points=min(points, SMALL_POINTS), candidates=False)
+        return effects_of(inputs, lighter)
+
+    def origin(swept: str | list[str], changes: dict[str, Any]) -> Origin:
+        from_rows = not options or options["others"] == "rows"
+        subject = emulator.title(swept) if isinstance(swept, str) else "each input"
+        return Origin(
+            emulator,
+            f"The effect of {subject} on {emulator.title(output)}",
+            method.__name__,
+            {"input": swept} | arguments(changes),
+            outputs=[output],
+            cautions=[CORRELATED] if options and emulator.neighbourhood.dependent else [],
+            shows_runs=from_rows or (look.rug and isinstance(swept, str)),
+        )
 
     left, right = st.columns([1.45, 1])
     try:
-        listed = {"grid": typed_numbers(grid["grid"]) or None} if "grid" in grid else {}
-        (large,) = effects_of([enlarged], **grid | listed)
+        spacing = grid | ({"grid": typed_numbers(grid["grid"]) or None} if "grid" in grid else {})
+        (large,) = effects_of([enlarged], spacing)
     except InputError as error:  # a slip in the grid is no reason to lose the panels
-        (large,) = effects_of([enlarged])
+        (large,) = effects_of([enlarged], spacing := {})
         st.error(markdown_safe(error), icon=":material/error:")
     # Plain traces span the output's whole spread in every panel, so the enlarged one need not wait for the others.
     if shared and (not options or options["centred"] or not look.ice):
         look = replace(look, y_span=shared_span([large, *small(names[:SHOWN_FIRST])], look))
     with left:
-        _show_enlarged(emulator, large, look, names)
+        _show_enlarged(emulator, large, look, names, origin(enlarged, spacing))
 
     st.caption(_explanation(emulator, ranges, large, options["others"] if options else "rows"))
     rest = names[SHOWN_FIRST:]
@@ -100,10 +118,11 @@ def _show_charts(
         look = replace(look, y_span=shared_span([large, *first, *others], look))
     with right:
         columns = 1 if len(first) < 4 else 2
-        _show_panels(emulator, first, look, enlarged, "panels", columns, HEIGHT // max(2, -(-len(first) // columns)))
+        grid_shape = columns, HEIGHT // max(2, -(-len(first) // columns))
+        _show_panels(emulator, first, look, enlarged, "panels", grid_shape, origin(names[:SHOWN_FIRST], lighter))
     if more and others:
         with more:
-            _show_panels(emulator, others, look, enlarged, "more-panels", 5, 130)
+            _show_panels(emulator, others, look, enlarged, "more-panels", (5, 130), origin(rest, lighter))
 
 
 def others_control(emulator: Emulator) -> Others:
@@ -125,6 +144,16 @@ def rows_note(emulator: Emulator, ranges: Ranges, others: str) -> str:
     return f"Other inputs come from the table: the ranges leave {left:,} of its {len(runs):,} {rows}."
 
 
+def unpicked(panels: go.Figure) -> dict[str, Any]:
+    """Layout without the frame and the bold type of the enlarged input's panel. Any shading stays."""
+    layout = panels.layout.to_plotly_json()
+    shapes, headings = layout.get("shapes", []), layout["annotations"]
+    return {
+        "shapes": [each for each in shapes if each["xref"] != "paper"],
+        "annotations": [each | {"text": each["text"].removeprefix("<b>").removesuffix("</b>")} for each in headings],
+    }
+
+
 def _explanation(emulator: Emulator, ranges: Ranges, effect: Effect, others: str) -> str:
     if not isinstance(effect, Curves):
         return f"ALE moves each run only a little, so it stays near what was run. {rows_note(emulator, ranges, others)}"
@@ -132,7 +161,7 @@ def _explanation(emulator: Emulator, ranges: Ranges, effect: Effect, others: str
     text += rows_note(emulator, ranges, others)
     if len(effect.ice) > SMALL_TRACES:
         text += f" The small panels show {SMALL_TRACES}."
-    advice = ":orange[The inputs are correlated, so a PDP visits combinations that were never run. Try ALE.] "
+    advice = f":orange[{CORRELATED} Try ALE.] "
     return advice + text if emulator.neighbourhood.dependent else text
 
 
@@ -182,7 +211,7 @@ def _grid_controls(emulator: Emulator, swept: Input) -> dict[str, Any]:
     return {"points": st.number_input("Points", 2, MAX_POINTS // 5, 50, **kept("points")), "log": way == LOG}
 
 
-def _show_enlarged(emulator: Emulator, effect: Effect, look: Look, names: list[str]) -> None:
+def _show_enlarged(emulator: Emulator, effect: Effect, look: Look, names: list[str], origin: Origin) -> None:
     settings = None
     if isinstance(effect, Curves):
         others = [name for name in names if name != effect.input.name][:LISTED_ON_HOVER]
@@ -190,14 +219,22 @@ def _show_enlarged(emulator: Emulator, effect: Effect, look: Look, names: list[s
     figure = charts.effect_figure(effect, look, emulator.title, HEIGHT)
     reading = charts.effect_reading(effect, emulator.title)
     about = f"of {effect.input.name} on {emulator.title(effect.output)}"
-    clicked = show_chart(figure, effect.to_frame, "effect", reading, about, trace_settings=settings)
+    clicked = show_chart(figure, effect.to_frame, "effect", reading, about, origin=origin, trace_settings=settings)
     if clicked and isinstance(effect, Curves):
         open_in_what_if(effect.setting(clicked["trace"], clicked["point"]))
 
 
 def _show_panels(
-    emulator: Emulator, effects: list[Effect], look: Look, enlarged: str, name: str, columns: int, row_height: int
+    emulator: Emulator,
+    effects: list[Effect],
+    look: Look,
+    enlarged: str,
+    name: str,
+    shape: tuple[int, int],
+    origin: Origin,
 ) -> None:
+    """`shape` is the number of columns, and the height of a row."""
+
     def enlarge(event: Event) -> None:
         session.tab().view.controls["enlarged"] = effects[event["panel"]].input.name
         session.tab().save()
@@ -205,9 +242,10 @@ def _show_panels(
     def numbers() -> pd.DataFrame:
         return pd.concat([effect.to_frame() for effect in effects])
 
-    figure = charts.panels_figure(effects, look, emulator.title, columns, row_height, enlarged)
+    figure = charts.panels_figure(effects, look, emulator.title, *shape, enlarged)
     reading = charts.panels_reading(effects, emulator.title, brief=True)
-    heading = charts.panels_heading(effects[0], emulator.title)
+    exported = charts.panels_heading(effects[0], emulator.title) | unpicked(figure)
     about = emulator.title(effects[0].output)
-    if show_chart(figure, numbers, name, reading, about, on_event=enlarge, choose_panel=True, for_export=heading):
+    live: dict[str, Any] = {"on_event": enlarge, "choose_panel": True, "for_export": exported}
+    if show_chart(figure, numbers, name, reading, about, origin=origin, **live):
         st.rerun()  # the choice of input lies outside this fragment

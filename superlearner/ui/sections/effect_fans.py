@@ -7,11 +7,14 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from superlearner.charts.fans import fan_figure, fan_reading, fans_figure, fans_reading
+from superlearner.charts.style import plotly_safe
 from superlearner.emulator import Emulator
 from superlearner.explore.fans import Fan, fan
+from superlearner.explore.what_if import complete_setting
+from superlearner.report.findings import Origin
 from superlearner.ui import session
 from superlearner.ui.live.component import Event
-from superlearner.ui.sections.effect_curves import CHARTS, HEIGHT, others_control, rows_note
+from superlearner.ui.sections.effect_curves import CHARTS, HEIGHT, others_control, rows_note, unpicked
 from superlearner.ui.sections.ranges import SHOWN_FIRST
 from superlearner.ui.sections.summaries import summary_menu
 from superlearner.ui.widgets import input_errors, pick_column, segments, show_chart
@@ -49,6 +52,22 @@ def _show_charts(emulator: Emulator, output: str, enlarged: str, options: dict[s
             emulator, key, lambda: [fan(emulator, name, output, ranges=ranges, **options) for name in inputs]
         )
 
+    def origin(swept: str | list[str]) -> Origin:
+        subject = emulator.title(swept) if isinstance(swept, str) else "each input"
+        arguments = {"input": swept, "output": output, "ranges": ranges} | options
+        if "at" in options:  # in full, so that the finding says where every input was held
+            setting = complete_setting(emulator, options["at"], ranges)
+            arguments["at"] = {name: value for name, value in setting.items() if name != swept}
+            del arguments["traces"]
+        return Origin(
+            emulator,
+            f"The effect of {subject} on {emulator.title(output)}",
+            "fan",
+            arguments,
+            outputs=[output],
+            shows_runs=emulator.neighbourhood.dependent or options.get("others") == "rows",
+        )
+
     def enlarge(event: Event) -> None:
         session.tab().view.controls["enlarged"] = names[event["panel"]]
         session.tab().save()
@@ -56,9 +75,8 @@ def _show_charts(emulator: Emulator, output: str, enlarged: str, options: dict[s
     left, right = st.columns([1.45, 1])
     with left:
         (large,), about = fans_of([enlarged]), f"of {enlarged} on {emulator.title(output)}"
-        show_chart(
-            fan_figure(large, emulator.title, HEIGHT), large.to_frame, "fan", fan_reading(large, emulator.title), about
-        )
+        figure, reading = fan_figure(large, emulator.title, HEIGHT), fan_reading(large, emulator.title)
+        show_chart(figure, large.to_frame, "fan", reading, about, origin=origin(enlarged))
     if "at" in options:
         st.caption("Other inputs are fixed at the What if page's setting.")
     else:
@@ -67,5 +85,7 @@ def _show_charts(emulator: Emulator, output: str, enlarged: str, options: dict[s
         fans, columns = fans_of(names), 1 if len(names) < 4 else 2
         figure = fans_figure(fans, emulator.title, columns, HEIGHT // max(2, -(-len(names) // columns)), enlarged)
         numbers, reading = pd.concat([each.to_frame() for each in fans]), fans_reading(fans, emulator.title)
-        if show_chart(figure, numbers, "fans", reading, emulator.title(output), on_event=enlarge, choose_panel=True):
+        exported = unpicked(figure) | {"title": {"text": plotly_safe(emulator.title(output))}}
+        live: dict[str, Any] = {"on_event": enlarge, "choose_panel": True, "for_export": exported}
+        if show_chart(figure, numbers, "fans", reading, emulator.title(output), origin=origin(names), **live):
             st.rerun()  # the choice of input lies outside this fragment

@@ -14,6 +14,7 @@ from superlearner.explore.maps import EffectMap, effect_map
 from superlearner.explore.predictions import beyond_the_runs
 from superlearner.explore.sampling import Others
 from superlearner.explore.what_if import complete_setting
+from superlearner.report.findings import Origin
 from superlearner.ui import session
 from superlearner.ui.live.component import Frame, slider
 from superlearner.ui.navigation import go_to
@@ -104,7 +105,17 @@ def _show_chart(
         held_at = f" at {emulator.title(span.name)} = {value_text(span, code)}"
         live = {"sliders": [slider(span, code, emulator.title(span.name))], "on_event": partial(move_setting, [span])}
         live["follow"] = lambda moves: frame_at(now | moved_to([span], moves))
-    frame, exported = frame_at(now), {"title": plotly_safe(f"{emulator.title(output)}{held_at}")}
+    frame, exported = frame_at(now), {"title": {"text": plotly_safe(f"{emulator.title(output)}{held_at}")}}
+    fixed, is_averaged = {name: setting[name] for name in held} | now, not held and len(emulator.inputs) > 2 + len(now)
+    origin = Origin(
+        emulator,
+        f"{emulator.title(output)} by {emulator.title(across)} and {emulator.title(up)}",
+        "effect_map",
+        {"x": across, "y": up, "output": output, "fixed": fixed, "ranges": ranges}
+        | ({"others": others} if is_averaged else {}),
+        outputs=[output],
+        shows_runs=look["runs"] or others == "rows" or emulator.neighbourhood.dependent,
+    )
     about = f"of {emulator.title(output)} by {across} and {up}{held_at}"
-    show_chart(frame.figure, map_at(now).to_frame, "map", frame.note, about, for_export=exported, **live)
+    show_chart(frame.figure, map_at(now).to_frame, "map", frame.note, about, origin=origin, for_export=exported, **live)
     st.caption("Other inputs are fixed at the What if page's setting." if held else rows_note(emulator, ranges, others))

@@ -10,10 +10,12 @@ from superlearner.charts.axes import Span
 from superlearner.charts.curves import forecast_figure, forecast_reading
 from superlearner.emulator import Emulator
 from superlearner.explore.what_if import complete_setting, forecast, slider_span, warnings_at
+from superlearner.report.findings import Origin
 from superlearner.ui import session
 from superlearner.ui.live.component import Frame, slider
 from superlearner.ui.sections.profiler import move_setting, moved_to
 from superlearner.ui.widgets import input_errors, show_chart
+from superlearner.wording import joined
 from superlearner.workspace import remembered
 
 
@@ -33,12 +35,22 @@ def show_forecast(emulator: Emulator, outputs: list[str], inputs: list[str], fit
         return Frame(forecast_figure(forecasts, pinned, spans, emulator.title), reading, bool(warnings))
 
     frame = frame_at(now)
+    origin = Origin(
+        emulator,
+        f"{joined(map(emulator.title, outputs))} at one setting",
+        "forecast",
+        {"output": outputs, "setting": now, **options},
+        outputs=outputs,
+        cautions=[frame.note] if frame.warns else [],
+        shows_runs=emulator.neighbourhood.dependent,
+    )
     show_chart(
         frame.figure,
         lambda: pd.concat([forecast(emulator, now, name, **options).to_frame() for name in outputs]),
         "forecast",
         frame.note,
         emulator.title(outputs[0]),
+        origin=origin,
         warns=frame.warns,
         on_event=partial(move_setting, sliders),
         follow=lambda moves: frame_at(now | moved_to(sliders, moves)),

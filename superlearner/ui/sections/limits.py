@@ -1,13 +1,17 @@
 """The Risk page's charts: how each output is distributed, with a limit to drag."""
 
+from typing import Any
+
 import streamlit as st
 
 from superlearner.charts import risk as charts
 from superlearner.charts.risk import Bounds
-from superlearner.emulator import YesNo
+from superlearner.charts.style import plotly_safe
+from superlearner.emulator import Emulator, YesNo
 from superlearner.errors import InputError
 from superlearner.explore.risk.outlook import Chance, Outlook
 from superlearner.explore.risk.spread import fan_in, first_limit, spread_in
+from superlearner.report.findings import Origin
 from superlearner.tables import typed_number
 from superlearner.ui import session
 from superlearner.ui.live.component import Event, Frame, slider
@@ -17,6 +21,7 @@ from superlearner.ui.widgets import show_chart
 from superlearner.workspace import remembered
 
 SIDES = ["At least", "At most"]
+NOTABLY_BEYOND = 0.1
 FAN_KEY = "The bands hold half and nine tenths of the runs. As for their peaks: "
 
 
@@ -32,6 +37,38 @@ def limit_on(outlook: Outlook, name: str) -> Bounds:
 
 def chance_of(outlook: Outlook, limits: dict[str, Bounds], every: bool = True) -> Chance:
     return remembered(outlook, (repr(limits), every), lambda: outlook.chance(limits, every=every))
+
+
+def chance_origin(outlook: Outlook, limits: dict[str, Bounds], title: str, **more: Any) -> Origin:
+    """Each output that is drawn is named, with a limit or not, since together they decide the draws."""
+    emulator, view, found = outlook.emulator, session.tab().view, chance_of(outlook, limits)
+    named = {name: limits.get(name, (None, None)) for name in outlook.names}
+    return Origin(
+        emulator,
+        title,
+        "chance",
+        {"limits": named, "uncertain": view.uncertain, "ranges": view.ranges},
+        outputs=[name for name in limits if not is_mostly_chance(emulator, name)],
+        cautions=[charts.doubts_reading(found)] if is_doubtful(found) else [],
+        shows_runs=False,
+        **more,
+    )
+
+
+def axis_titles(emulator: Emulator, name: str, is_curve: bool = False) -> dict[str, Any]:
+    """Layout for a chart of new runs that is shown without the page's own heading."""
+    output = emulator.title(name)
+    titles = (emulator.title(emulator.curve(name)[1].axis.name), output) if is_curve else (output, "Share of runs")
+    return {axis: {"title": {"text": plotly_safe(text)}} for axis, text in zip(("xaxis", "yaxis"), titles, strict=True)}
+
+
+def is_doubtful(found: Chance) -> bool:
+    return max(found.beyond, found.failing) > NOTABLY_BEYOND
+
+
+def is_mostly_chance(emulator: Emulator, name: str) -> bool:
+    """A low R² is no fault where chance decides most of a run, and its distribution is what was learned."""
+    return all(each.distribution and each.noisy for each in emulator.output(name).sources)
 
 
 def show_limit(outlook: Outlook, name: str) -> None:
@@ -77,12 +114,16 @@ def show_limit(outlook: Outlook, name: str) -> None:
         tie = kept(f"limit-side-{name}", SIDES[side], turn)
         st.segmented_control("Side", SIDES, format_func=words, required=True, label_visibility="collapsed", **tie)
     frame = frame_at(bounds, chance_of(outlook, {name: bounds}))
+    lead = "{label}: a chance of {value} ({interval}).".format(**frame.readouts[0])
+    origin = chance_origin(outlook, {name: bounds}, f"The risk for {emulator.title(name)}", lead=lead)
     show_chart(
         frame.figure,
         lambda: charts.quantiles_table(values, name),
         f"risk-{outlook.names.index(name) + 1}",
         note,
         emulator.title(name),
+        origin=origin,
+        for_export=axis_titles(emulator, name, is_curve=bool(fan)),
         readouts=frame.readouts,
         on_event=let_go,
         follow=follow,

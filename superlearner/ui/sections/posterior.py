@@ -14,10 +14,11 @@ from superlearner.explore.calibration.readings import limit_reading, readings
 from superlearner.explore.calibration.self_check import check_calibration
 from superlearner.explore.calibration.tables import kept_observations
 from superlearner.explore.risk.inputs import uncertain_space
-from superlearner.storage import to_json
+from superlearner.report.findings import Origin
 from superlearner.ui import session
 from superlearner.ui.navigation import go_to
 from superlearner.ui.sections.observations import known_inputs, option
+from superlearner.ui.sections.question import UNKNOWN_CALIBRATION, calibration_asked, question_of
 from superlearner.ui.sections.search_next import NEXT_RUNS, POSTERIOR
 from superlearner.ui.sections.uncertain import uncertain_controls
 from superlearner.ui.session import widget_key
@@ -46,8 +47,7 @@ def posterior_controls(emulator: Emulator) -> dict[str, Any]:
 
 def show_posterior(emulator: Emulator, options: dict[str, Any]) -> None:
     project, observed = session.project(), kept_observations(emulator)
-    scores = [len(emulator.frame), *(f"{each.r2:.9g}" for each in emulator.trained.values())]
-    question = to_json([emulator.observations, emulator.priors, options, scores])
+    question = question_of(emulator, options)
     is_stale = emulator.posterior.get("question", question) != question
     posterior = Posterior.kept_in(emulator)
     if observed:
@@ -81,10 +81,12 @@ def _offer(question: str, options: dict[str, Any], can_start: bool, is_stale: bo
 def _show(emulator: Emulator, posterior: Posterior) -> None:
     for fault in posterior.faults:
         st.error(fault, icon=":material/block:")
+    said = ""
     if posterior.reproduced:
         said = " ".join(readings(posterior, emulator.title)) or "The data narrow no input much."
         st.markdown(f"**{markdown_safe(said)}**")
-    show_chart(*charts.fit_chart(emulator, posterior))
+    origin = partial(_origin, emulator, posterior, calibration_asked(emulator))
+    show_chart(*charts.fit_chart(emulator, posterior), origin=origin("The fit to the data", "posterior_fit"))
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Send the posterior to Risk", icon=":material/percent:"):
             _send_to_risk(posterior)
@@ -98,20 +100,30 @@ def _show(emulator: Emulator, posterior: Posterior) -> None:
                 session.tab().view.controls |= {"search-tab": NEXT_RUNS, "batch-aim": POSTERIOR}
                 go_to("search")
     reading = "Each input after the data, in blue, and before them, in grey."
-    show_chart(charts.marginals_figure(emulator, posterior), posterior.summary().reset_index(), "posterior", reading)
-    st.table(charts.summary_table(emulator, posterior).map(markdown_safe), border="horizontal", hide_index=True)
+    figure, table = charts.marginals_figure(emulator, posterior), charts.summary_table(emulator, posterior)
+    summary = origin("The posterior of each input", "posterior_summary", lead=said, table=table)
+    show_chart(figure, posterior.summary().reset_index(), "posterior", reading, origin=summary)
+    st.table(table.map(markdown_safe), border="horizontal", hide_index=True)
     if len(posterior.unknown) > 1:
-        _show_pairs(emulator, posterior)
+        _show_pairs(emulator, posterior, origin("The posterior of pairs of inputs", "posterior_draws"))
 
 
-def _show_pairs(emulator: Emulator, posterior: Posterior) -> None:
+def _origin(
+    emulator: Emulator, posterior: Posterior, asked: dict[str, Any] | None, title: str, analysis: str, **more: Any
+) -> Origin:
+    cautions = [*posterior.faults, limit_reading(posterior) or "", "" if asked else UNKNOWN_CALIBRATION]
+    return Origin(emulator, title, analysis if asked else "", asked or {}, cautions=cautions, shows_runs=False, **more)
+
+
+def _show_pairs(emulator: Emulator, posterior: Posterior, origin: Origin) -> None:
     look = {"max_selections": MOST_PAIRS, "placeholder": "Those that matter most"}
     chosen = pick_columns(emulator, "Inputs in the plot", emulator.inputs, "posterior-pairs", **look)
     ordered = emulator.by_importance([each.output for each in posterior.fits])
     chosen = chosen or [name for name in ordered if name in posterior.unknown][:FIRST_PAIRS]
     space = Space(tuple(charts.spanned(emulator.space[name], posterior.draws, tail=0) for name in chosen))
     reading = "A slanting cloud shows two inputs that can make up for each other."
-    show_chart(pairs_figure(space, posterior.draws, emulator.title), posterior.draws, "posterior pairs", reading)
+    figure = pairs_figure(space, posterior.draws, emulator.title)
+    show_chart(figure, posterior.draws, "posterior pairs", reading, origin=origin)
 
 
 def _send_to_risk(posterior: Posterior) -> None:

@@ -12,12 +12,13 @@ from superlearner.charts.what_if import COVERS, profile_figure, profile_labels, 
 from superlearner.emulator import Emulator, Input
 from superlearner.errors import InputError
 from superlearner.explore.what_if import Profile, what_if
+from superlearner.report.findings import Origin
 from superlearner.tables import typed_number
 from superlearner.ui import session
 from superlearner.ui.live.component import Event, Frame, slider
 from superlearner.ui.sections.ranges import SHOWN_FIRST
 from superlearner.ui.widgets import input_errors, show_chart
-from superlearner.wording import estimate_text
+from superlearner.wording import estimate_text, joined
 
 ROW_HEIGHTS, LEAST_ROW_HEIGHT = {1: 300, 2: 195, 3: 130}, 112
 POINTS_ACROSS = 168  # shared by the columns, so wider ones get smoother curves
@@ -48,12 +49,24 @@ def _show_bank(emulator: Emulator, position: int, spans: dict[str, Span], option
         return Frame(figure, reading, bool(shown.warnings), readouts)
 
     figure, reading, warns, readouts = frame_of(profile)
+    estimates = [(emulator.title(each.output), *estimate_text(*each.estimate)) for each in profile.responses]
+    origin = Origin(
+        emulator,
+        f"{joined(map(emulator.title, options['outputs']))} around one setting",
+        "what_if",
+        {"setting": profile.setting, **options},
+        outputs=options["outputs"],
+        cautions=profile.warnings,
+        lead=f"At this setting, {joined(('{} is {} ({})'.format(*each) for each in estimates), None)}.",
+        shows_runs=emulator.neighbourhood.dependent,
+    )
     show_chart(
         figure,
         profile.to_frame,
         f"what-if-{position + 1}",
         reading,
         emulator.title(profile.responses[0].output),
+        origin=origin,
         warns=warns,
         readouts=readouts,
         on_event=partial(move_setting, sliders),

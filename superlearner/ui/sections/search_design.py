@@ -9,6 +9,7 @@ from superlearner.charts.next_runs import batch_figure
 from superlearner.emulator import Space, describe_input
 from superlearner.errors import InputError
 from superlearner.explore.search.design import MAX_RUNS, METHODS, first_design
+from superlearner.report.findings import Origin
 from superlearner.tables import typed_number
 from superlearner.ui import session
 from superlearner.ui.sections.search_controls import seed_box
@@ -50,7 +51,8 @@ def show_first_design() -> None:
         if method == "sobol" and count & (count - 1):
             reading += " A Sobol sequence is most even at a power of two, such as 64 or 128."
         space = Space(tuple(describe_input(name, design[name]) for name in list(options["ranges"])[:2]))
-        show_chart(batch_figure(design, space), design, "design", reading)
+        origin = Origin(None, "A first design", "first_design", options, shows_runs=False)
+        show_chart(batch_figure(design, space), design, "design", reading, origin=origin)
         download_csv(design, "first design", "Download the design", type="primary")
 
 

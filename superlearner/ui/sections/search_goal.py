@@ -12,6 +12,7 @@ from superlearner.explore.predictions import WARNING
 from superlearner.explore.risk.limits import Requirements
 from superlearner.explore.search.goal import HOLDS, MEETS, Aim, Goal
 from superlearner.explore.search.optimum import plain_answer, reach
+from superlearner.report.findings import Origin, quotes_a_run
 from superlearner.ui.sections import search_controls as shared
 from superlearner.ui.sections.formulas import formula_menu
 from superlearner.ui.sections.search_controls import COLUMNS, number_box, output_span, search
@@ -27,9 +28,10 @@ from superlearner.ui.widgets import (
     segments,
     show_chart,
 )
-from superlearner.wording import plural
+from superlearner.wording import joined, plural
 
 DIRECTIONS = {"maximise": "Maximise", "minimise": "Minimise", "target": "Target"}
+AS_IN_OPTIMISE = ["minimise", "maximise", "target"]  # the order of the aims, so that a script finds the same settings
 WRAPPED_SETTINGS = 5
 
 
@@ -53,12 +55,13 @@ def show_goal(emulator: Emulator) -> None:
             level = st.select_slider("Intervals", [0.8, 0.9, 0.95, 0.99], 0.9, "{:.0%}".format, **kept("goal-level"))
             seed = shared.seed_box()
     with results, input_errors():
+        aims.sort(key=lambda aim: AS_IN_OPTIMISE.index(aim.direction))
         goal = Goal(tuple(aims), require, cautious and bool(require), level, near_runs, **varying)
         found = search("Searching…", reach, emulator, goal, ranges, seed=seed)
         plain = None
         if goal.is_robust and require:
             plain = search("Searching without variation…", plain_answer, emulator, goal, ranges, seed=seed)
-        _show_settings(emulator, goal, found, plain)
+        _show_settings(emulator, goal, found, plain, _as_arguments(goal) | {"ranges": ranges, "seed": seed})
 
 
 def goal_keywords(emulator: Emulator) -> dict[str, Any]:
@@ -124,7 +127,28 @@ def _requirements(emulator: Emulator) -> Requirements:
     return require
 
 
-def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame, plain: pd.DataFrame | None) -> None:
+def _as_arguments(goal: Goal) -> dict[str, Any]:
+    """Those of `optimise`."""
+    named = {way: [aim.name for aim in goal.aims if aim.direction == way] for way in ("minimise", "maximise")}
+    arguments = named | {"target": {aim.name: aim.target for aim in goal.aims if aim.direction == "target"}}
+    return arguments | {name: value for name, value in vars(goal).items() if name != "aims"}
+
+
+def _settings_table(
+    emulator: Emulator, names: list[str], found: pd.DataFrame, plain: pd.DataFrame | None
+) -> pd.DataFrame:
+    table = settings_table(found, names, column_titles(emulator))
+    if plain is None:
+        return table
+    beside = settings_table(plain, names, column_titles(emulator))
+    table.insert(0, "Plain answer", beside.iloc[:, 0].to_numpy())
+    holds = [chance_text(share) for share in [plain[HOLDS].iloc[0], *found[HOLDS]]]
+    return pd.concat([pd.DataFrame([holds], ["Limits hold in"], table.columns), table])
+
+
+def _show_settings(
+    emulator: Emulator, goal: Goal, found: pd.DataFrame, plain: pd.DataFrame | None, arguments: dict[str, Any]
+) -> None:
     named = dict.fromkeys([*(aim.name for aim in goal.aims), *goal.require])
     outputs = [name for name in named if name in emulator.numbers]
     reading = goal_reading(found, goal, emulator.title)
@@ -132,19 +156,38 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame, plain: p
         st.markdown(f"**{markdown_safe(reading)}**")
     else:
         st.warning(markdown_safe(reading), icon=":material/block:")
-    if plain is not None:
-        st.info(markdown_safe(robustness_reading(plain, found, goal, emulator.title)))
+    robustness = "" if plain is None else robustness_reading(plain, found, goal, emulator.title)
+    if robustness:
+        st.info(markdown_safe(robustness))
     shared.warn_if_poor(emulator, outputs)
+
+    flags = []
+    for warning, rows in found[found[WARNING] != ""].groupby(WARNING, sort=False):
+        numbers = ", ".join(str(position + 1) for position in rows.index)
+        flags.append(f"{plural(len(rows), 'Setting')} {numbers}: {warning}")
+    order = dict.fromkeys([*named, *emulator.by_importance(outputs), *emulator.numbers])
+    table = _settings_table(emulator, list(order), found, plain)
+    origin = Origin(
+        emulator,
+        f"The best settings for {joined(emulator.title(aim.name) for aim in goal.aims)}",
+        "optimise",
+        arguments,
+        outputs=outputs,
+        cautions=flags if found[MEETS].any() else [reading, *flags],
+        lead=f"{reading} {robustness}".strip(),
+        table=(table if len(found) <= WRAPPED_SETTINGS else table.T).reset_index(names="", allow_duplicates=True),
+        shows_runs=any(quotes_a_run(emulator, each) for each in (found, plain) if each is not None),
+    )
 
     bars = f"Outputs come with {goal.level:.0%} intervals for the mean."
     if emulator.knows_failures:
         bars += " Settings at which a run may fail were passed over, however good."
     if len(goal.aims) == 2 and len(found) > 1 and found[MEETS].any():
         log = [*emulator.log_outputs, *(each.name for each in emulator.space if each.log)]
-        show_chart(front_figure(found, goal, emulator.title, log), found, "trade-off", bars)
+        show_chart(front_figure(found, goal, emulator.title, log), found, "trade-off", bars, origin=origin)
     else:
         figure = settings_figure(found, goal, outputs[:3] or emulator.numbers[:1], emulator.title, emulator.log_outputs)
-        show_chart(figure, found, "best settings", bars)
+        show_chart(figure, found, "best settings", bars, origin=origin)
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown("Open in What if:", width="content")
@@ -152,16 +195,8 @@ def _show_settings(emulator: Emulator, goal: Goal, found: pd.DataFrame, plain: p
             label = f"Setting {position + 1}" if len(found) <= 5 else str(position + 1)
             if st.button(label, key=f"open-setting-{position}"):
                 open_in_what_if(setting)
-    for warning, rows in found[found[WARNING] != ""].groupby(WARNING, sort=False):
-        numbers = ", ".join(str(position + 1) for position in rows.index)
-        st.warning(f"{plural(len(rows), 'Setting')} {numbers}: {markdown_safe(warning)}", icon=":material/flag:")
-    order = dict.fromkeys([*named, *emulator.by_importance(outputs), *emulator.numbers])
-    table = settings_table(found, list(order), column_titles(emulator))
-    if plain is not None:
-        beside = settings_table(plain, list(order), column_titles(emulator))
-        table.insert(0, "Plain answer", beside.iloc[:, 0].to_numpy())
-        holds = [chance_text(share) for share in [plain[HOLDS].iloc[0], *found[HOLDS]]]
-        table = pd.concat([pd.DataFrame([holds], ["Limits hold in"], table.columns), table])
+    for flag in flags:
+        st.warning(markdown_safe(flag), icon=":material/flag:")
     if len(found) <= WRAPPED_SETTINGS:  # a plain table wraps its cells, where the grid would hide some columns
         st.table(table.map(markdown_safe).rename(index=markdown_safe), border="horizontal")
     else:  # left to itself the grid sizes a column by its typical cell, and cuts the intervals off

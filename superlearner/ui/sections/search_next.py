@@ -15,8 +15,10 @@ from superlearner.explore.calibration.tables import kept_observations
 from superlearner.explore.search.learning import learning_curve
 from superlearner.explore.search.new_runs import RunCheck, check_runs
 from superlearner.explore.search.next_runs import MAX_RUNS, propose_runs
+from superlearner.report.findings import Origin
 from superlearner.tables import Table
 from superlearner.ui import session, upload
+from superlearner.ui.sections.question import UNKNOWN_CALIBRATION, calibration_asked
 from superlearner.ui.sections.search_controls import COLUMNS, number_box, output_span, search, seed_box, where_to_search
 from superlearner.ui.sections.search_design import show_first_design
 from superlearner.ui.sections.search_goal import goal_keywords
@@ -87,7 +89,8 @@ def _show_batch(emulator: Emulator, output: str, options: dict[str, Any], below:
     varied = sorted(emulator.by_importance([output]), key=lambda name: -min(batch[name].nunique(), 3))
     runs = emulator.space.decode(emulator.shown_runs[: charts.MAX_DOTS])
     figure = charts.batch_figure(batch, Space(tuple(emulator.space[name] for name in varied)), runs, emulator.title)
-    show_chart(figure, batch, "where the runs go", charts.batch_reading(len(batch), options, emulator.title))
+    reading = charts.batch_reading(len(batch), options, emulator.title)
+    show_chart(figure, batch, "where the runs go", reading, origin=_batch_origin(emulator, options))
     with below:
         if emulator.neighbourhood.dependent:
             advice = "The inputs depend on each other in the table. Check that your simulator accepts these runs."
@@ -95,6 +98,14 @@ def _show_batch(emulator: Emulator, output: str, options: dict[str, Any], below:
         download_csv(batch, "next runs", "Download the runs", type="primary")
         short = {each.name: SHORT_NUMBER for each in emulator.space if each.kind == "number"}
         st.dataframe(batch[emulator.inputs], hide_index=True, height=213, column_config=short)
+
+
+def _batch_origin(emulator: Emulator, options: dict[str, Any]) -> Origin:
+    if "posterior" not in options:
+        return Origin(emulator, "Runs to make next", "propose_runs", options)
+    if (asked := calibration_asked(emulator)) is None:
+        return Origin(emulator, "Runs to make next", cautions=[UNKNOWN_CALIBRATION])
+    return Origin(emulator, "Runs to make next", "propose_runs", options | {"posterior": asked})
 
 
 def _show_learning(emulator: Emulator, output: str) -> None:
@@ -107,7 +118,11 @@ def _show_learning(emulator: Emulator, output: str) -> None:
     job = session.project().refitting(learning_curve, emulator, output=output)
     if curve := result_of(job, "Refitting on fewer runs…"):
         figure = charts.learning_figure(curve, emulator.title)
-        show_chart(figure, curve.points, "learning curve", charts.learning_reading(curve), emulator.title(output))
+        title, reading = emulator.title(output), charts.learning_reading(curve)
+        origin = Origin(
+            emulator, f"Would more runs help {title}?", "learning_curve", {"output": output}, shows_runs=False
+        )
+        show_chart(figure, curve.points, "learning curve", reading, title, origin=origin)
 
 
 def _show_new_results(emulator: Emulator, output: str) -> None:
@@ -120,12 +135,15 @@ def _show_new_results(emulator: Emulator, output: str) -> None:
 def _show_check(emulator: Emulator, table: Table, check: RunCheck, output: str) -> None:
     output = output if output in check.scores.index else check.scores.index[0]
     reading = charts.check_reading(check, output, emulator.title)
-    show_chart(charts.check_figure(check, output, emulator.title), check.points, "new runs", reading)
+    flattered = f"{check.known:,} of these runs are already in the table, results and all. They flatter this score."
+    origin = Origin(
+        emulator, f"New runs of {emulator.title(output)}, as predicted", cautions=[flattered] if check.known else []
+    )
+    show_chart(charts.check_figure(check, output, emulator.title), check.points, "new runs", reading, origin=origin)
     if len(check.scores) > 1:
         st.dataframe(charts.check_table(check, emulator.title), hide_index=True)
     if check.known:
-        advice = f"{check.known:,} of these runs are already in the table, results and all. They flatter this score."
-        st.warning(advice, icon=":material/warning:")
+        st.warning(flattered, icon=":material/warning:")
     runs = table.frame
     if check.blank.any() and not st.checkbox(f"Count rows with no result ({check.blank.sum():,}) as failed runs"):
         runs = runs[~check.blank]

@@ -1,0 +1,273 @@
+// Lays a figure out afresh for a given width and size of type, so that no word need be cut short. It draws the figure
+// out of sight, measures the words and makes room for them.
+
+class Reflow {
+  static PASSES = 4
+  static PANEL_LETTERS = 16 // the narrowest that a panel may be, in sizes of type
+  static PROFILE_LETTERS = 7
+
+  // `names` are those that the figure may hold in a shortened form.
+  constructor(figure, names, width, font) {
+    Object.assign(this, { width, font, ruler: document.createElement("canvas").getContext("2d") })
+    this.ruler.font = `${font.size}px ${font.family}`
+    const { data, layout } = structuredClone(figure)
+    this.data = data.map(trace => this.restyled(trace, names))
+    this.layout = this.restyled(layout, names)
+    this.wrapped = [] // for each text that is broken into lines: its owner, its key and its whole self
+    const { l = 0, r = 0, t = 0, b = 0 } = layout.margin ?? {}
+    this.tall = layout.height - t - b
+    if (!layout.scene) this.findPanels()
+    this.prepare(Math.min(l, 36), r)
+  }
+
+  // The same part of a figure in the one size of type, and with its names spelt out.
+  restyled(part, names, key = "") {
+    if (typeof part === "string") return part.includes("…") ? Reflow.speltOut(part, names) : part
+    if (Array.isArray(part)) return typeof part[0] === "number" ? part : part.map(each => this.restyled(each, names))
+    if (!part || typeof part !== "object") return part
+    const entries = Object.entries(part).map(([name, each]) => [name, this.restyled(each, names, name)])
+    return { ...Object.fromEntries(entries), ...(key.endsWith("font") && { size: this.font.size }) }
+  }
+
+  // The one name that begins and ends as the text does on either side of its ellipsis.
+  static speltOut(text, names) {
+    const [before, after] = text.replaceAll("<br>", " ").split("…")
+    const longest = (name, fits) => [...Array(name.length).keys()].findLast(fits) ?? 0
+    const found = names
+      .map(name => ({
+        name,
+        head: longest(name, count => before.endsWith(name.slice(0, count))),
+        tail: longest(name, count => after.startsWith(name.slice(name.length - count))),
+      }))
+      .map(each => ({ ...each, left: before.slice(0, before.length - each.head), right: after.slice(each.tail) }))
+      .filter(({ head, left, right }) => head > 1 && !/[\p{L}\d]$/u.test(left) && !/^[\p{L}\d]/u.test(right))
+      .sort((one, other) => other.head + other.tail - one.head - one.tail)
+    const [best, next] = found
+    const isClear = best && text.split("…").length === 2 && best.head + best.tail !== next?.head + next?.tail
+    return isClear ? best.left + best.name + best.right : text
+  }
+
+  axis(id) {
+    return (this.layout[id.replace(/^[xy]/, "$&axis")] ??= {})
+  }
+
+  // Gives each panel that is free to move a row and a column. Others, such as those of a pairs plot, stay as they are.
+  findPanels() {
+    if (this.layout.xaxis?.anchor === "free") return this.splitProfile()
+    const pairs = new Set(this.data.map(trace => `${trace.xaxis ?? "x"} ${trace.yaxis ?? "y"}`))
+    const panels = [...pairs].map(pair => pair.split(" ")).map(([x, y]) => ({ x, y }))
+    const domain = id => this.axis(id).domain ?? [0, 1]
+    const span = id => domain(id)[1] - domain(id)[0]
+    const inRowOf = panel => panels.filter(({ y }) => Math.abs(domain(y)[1] - domain(panel.y)[1]) < 1e-6).length
+    const first = this.axis("y")
+    const hasRows = Boolean(first.ticktext && first.range) || first.type === "category"
+    if (panels.length === 1 && !hasRows) this.tall = Math.min(this.tall, 0.62 * this.width)
+    const isEven = panels.every(({ x }) => Math.abs(span(x) - span("x")) < 0.01)
+    if (panels.length < 2 || !isEven || inRowOf(panels[0]) < inRowOf(panels.at(-1))) return
+
+    const needsRoom = hasRows || this.axis(panels[1].y).title?.text
+    const most = Math.max(1, Math.floor(this.width / this.font.size / Reflow.PANEL_LETTERS / (needsRoom ? 1.2 : 1)))
+    this.columns = Math.ceil(panels.length / Math.ceil(panels.length / most))
+    this.panelHeight = hasRows ? this.tall : Math.min((0.62 * this.width) / this.columns, 240)
+    const isShared = panels[1].y === "y" || this.axis(panels[1].y).showticklabels === false
+    for (const [position, panel] of panels.entries()) {
+      panel.heading = this.layout.annotations?.find(
+        ({ xref, x, y }) => xref === "paper" && Math.hypot(x - domain(panel.x)[0], y - domain(panel.y)[1]) < 1e-6,
+      )
+      Object.assign(panel, { row: Math.floor(position / this.columns), column: position % this.columns })
+      if (position && panel.y === "y") this.giveOwnAxis(panel)
+      if (isShared) this.axis(panel.y).showticklabels = !panel.column
+      if (!panel.column && !this.axis(panel.y).title?.text && first.title) this.axis(panel.y).title = { ...first.title }
+    }
+    this.panels = panels
+  }
+
+  giveOwnAxis(panel) {
+    panel.y = panel.x.replace("x", "y")
+    Object.assign(this.axis(panel.y), structuredClone(this.axis("y")))
+    for (const trace of this.data) if (trace.xaxis === panel.x) trace.yaxis = panel.y
+  }
+
+  // A profiler's inputs share one x axis (see charts/what_if.py). Each becomes a panel, so that they can wrap.
+  splitProfile() {
+    const { xaxis, annotations = [], shapes = [] } = this.layout
+    const outputs = [...new Set(this.data.map(trace => trace.yaxis ?? "y"))].map(id => [id, this.axis(id)])
+    const [inputs, traces] = [xaxis.range[1], this.data]
+    const most = Math.max(1, Math.floor(this.width / this.font.size / Reflow.PROFILE_LETTERS) - 1)
+    this.columns = Math.ceil(inputs / Math.ceil(inputs / most))
+    this.panelHeight = this.font.size * (outputs.length > 1 ? 8 : 11)
+    const label = position => ({ text: annotations[position]?.text.replace(/<br>(?!<b>|[-\d])/g, " ") ?? "" })
+    Object.assign(this, { panels: [], data: [], isProfile: true })
+    Object.assign(this.layout, { annotations: [], shapes: [] })
+    for (let input = 0; input < inputs; input++)
+      for (const [output, [id, yaxis]] of outputs.entries()) {
+        const suffix = this.panels.length ? this.panels.length + 1 : ""
+        const [x, y, column] = [`x${suffix}`, `y${suffix}`, input % this.columns]
+        const own = (_, tick) => Math.floor(xaxis.tickvals[tick]) === input
+        const isLast = output === outputs.length - 1
+        this.layout[`xaxis${suffix}`] = {
+          ...xaxis,
+          range: [input, input + 1],
+          tickvals: xaxis.tickvals.filter(own),
+          ticktext: xaxis.ticktext.filter(own),
+          showticklabels: isLast,
+          title: isLast ? label(input) : {},
+        }
+        const title = column ? {} : label(inputs + output)
+        this.layout[`yaxis${suffix}`] = { ...structuredClone(yaxis), showticklabels: !column, title }
+        const rowTraces = traces.filter(trace => (trace.yaxis ?? "y") === id)
+        this.data.push(...rowTraces.map(trace => ({ ...trace, xaxis: x, yaxis: y })))
+        const ground = { ...shapes[0], type: "rect", x0: input, x1: input + 1, y0: 0, y1: 1 }
+        this.layout.shapes.push(...[ground, ...shapes.slice(1)].map(each => ({ ...each, xref: x, yref: `${y} domain` })))
+        this.panels.push({ x, y, column, row: Math.floor(input / this.columns) * outputs.length + output })
+      }
+  }
+
+  prepare(left, right) {
+    const { layout, font } = this
+    Object.assign(layout, { width: this.width, margin: { l: left, r: Math.min(right, 8), t: 6, b: 6 } })
+    for (const { x, y, heading } of this.panels ?? []) {
+      Object.assign(this.axis(x), { anchor: y })
+      Object.assign(this.axis(y), { anchor: x })
+      if (heading) Object.assign(heading, { xref: `${x} domain`, yref: `${y} domain`, x: 0, y: 1, align: "left" })
+    }
+    for (const [name, axis] of Object.entries(layout).filter(([name]) => /^[xy]axis/.test(name))) {
+      axis.automargin = true
+      if (axis.title?.text) axis.title = { ...axis.title, standoff: 5, font: { size: font.size } }
+      if (name[0] === "y" && axis.ticktext) axis.ticktext = axis.ticktext.map(text => this.lines(text, 0.36 * this.width))
+    }
+    layout.legend = { ...layout.legend, xref: "container", x: 0.01, maxheight: 1000, font: { size: font.size } }
+    if (layout.legend.title) Object.assign(layout.legend.title, { side: "top", font: { size: font.size } })
+    for (const trace of this.data) {
+      if (trace.name) trace.name = this.lines(trace.name, this.width - 60)
+      if (trace.text) trace.textfont = { ...trace.textfont, size: font.size }
+      if (trace.mode?.includes("text")) trace.cliponaxis = false
+      const bar = trace.colorbar ?? trace.marker?.colorbar
+      if (bar?.title) bar.title = { ...bar.title, text: this.lines(bar.title.text, this.tall), font: { size: font.size } }
+    }
+    if (layout.scene) this.tall = Math.min(this.tall, 0.8 * this.width)
+    const heading = this.lines(layout.title?.text ?? "", this.width - 12)
+    this.titleHeight = heading ? this.heightOf(heading) + 8 : 0
+    const corner = { x: 0.01, xanchor: "left", y: 1, yanchor: "top", pad: { t: heading.includes("<br>") ? 16 : 4 } }
+    layout.title = { text: heading, font: { size: font.size, weight: 700 }, ...corner }
+  }
+
+  measure(text) {
+    return this.ruler.measureText(text.replace(/<[^>]*>/g, "").replace(/&#?\w+;/g, "x")).width * 1.04
+  }
+
+  // With further breaks, between words, wherever a line is wider than `room`.
+  lines(text, room) {
+    const broken = line =>
+      line.split(" ").reduce((done, word) => {
+        const last = done.split("<br>").at(-1)
+        return `${done}${word && last.trim() && this.measure(`${last} ${word}`) > room ? "<br>" : " "}${word}`
+      })
+    return String(text).split("<br>").map(broken).join("<br>")
+  }
+
+  heightOf(text) {
+    return 1.3 * this.font.size * text.split("<br>").length
+  }
+
+  // As `lines`, but from the text as it first was, since the room changes from pass to pass.
+  wrap(owner, key, room) {
+    if (!owner?.[key]) return
+    let known = this.wrapped.find(each => each.owner === owner && each.key === key)
+    if (!known) this.wrapped.push((known = { owner, key, whole: owner[key] }))
+    owner[key] = this.lines(this.isProfile ? known.whole : known.whole.replaceAll("<br>", " "), room)
+  }
+
+  // `draw` puts the figure in `plot`, which is then measured.
+  async fit(plot, draw) {
+    this.layout.height = this.tall + 60
+    this.gaps = { across: 12, down: [] }
+    this.place(this.width - 50)
+    for (let pass = 0; pass < Reflow.PASSES; pass++) {
+      const before = JSON.stringify(this.layout)
+      await draw(this)
+      this.adjust(plot)
+      if (JSON.stringify(this.layout) === before) break
+    }
+    return { data: this.data, layout: this.layout }
+  }
+
+  adjust(plot) {
+    const { layout } = this
+    const [full, frame] = [plot._fullLayout, plot.getBoundingClientRect()]
+    const size = full._size
+    const boxes = selector => [...plot.querySelectorAll(selector)].filter(node => node.textContent.trim()).map(inked)
+    const beyond = (found, side, edge) =>
+      Math.ceil(Math.max(0, ...found.map(box => (box[side] - edge) * (["left", "top"].includes(side) ? -1 : 1))))
+    const drawn = id => full[id.replace(/^[xy]/, "$&axis")]
+    const wordsOf = id => boxes(`.${id}tick text, .g-${id}title text`)
+    const ids = [...full._subplots.xaxis, ...full._subplots.yaxis].filter(id => drawn(id)?._length)
+
+    for (const id of ids) {
+      this.wrap(this.axis(id).title, "text", Math.max(drawn(id)._length, 5 * this.font.size) + (this.panels ? 4 : 24))
+      if (id[0] === "x") this.separateTicks(this.axis(id), drawn(id)._length, boxes(`.${id}tick text`))
+    }
+    for (const note of layout.annotations ?? []) if (note.textangle) this.wrap(note, "text", size.h)
+
+    let [headings, across, down] = [[], 0, []]
+    for (const { x, y, row, column, heading } of this.panels ?? []) {
+      const [left, top] = [frame.left + drawn(x)._offset, frame.top + drawn(y)._offset]
+      const words = [...wordsOf(x), ...wordsOf(y)]
+      this.wrap(heading, "text", drawn(x)._length)
+      headings[row] = Math.max(headings[row] ?? 0, heading ? this.heightOf(heading.text) + 3 : 0)
+      down[row] = Math.max(down[row] ?? 0, beyond(words, "bottom", top + drawn(y)._length))
+      if (column) across = Math.max(across, beyond(words, "left", left) + beyond(words, "right", left + drawn(x)._length))
+    }
+    this.gaps = { across: across + 8, down: down.map((below, row) => below + 8 + (headings[row + 1] ?? 0)) }
+    this.place(size.w)
+
+    const words = boxes("svg :not(.legend *) > text")
+    for (const [side, key] of Object.entries({ left: "l", right: "r", bottom: "b" })) {
+      const past = beyond(words, side, frame[side] + (side === "left" ? 1 : -1))
+      if (past) layout.margin[key] = size[key] + past + 1
+    }
+    const above = headings[0] || (layout.annotations?.some(({ yanchor }) => yanchor === "bottom") ? 18 : 6)
+    const key = full.showlegend ? (full.legend?._height ?? 0) : 0
+    layout.margin.t = Math.ceil(this.titleHeight + key + above)
+    Object.assign(layout.legend, { y: 1 + above / this.tall, yanchor: "bottom" })
+    layout.height = Math.ceil(this.tall + layout.margin.t + Math.max(size.b, layout.margin.b))
+  }
+
+  // Names along an x axis are broken into lines. If they still touch, they are turned.
+  separateTicks(axis, length, boxes) {
+    const touch = boxes.some((box, position) => position && box.left < boxes[position - 1].right + 3)
+    if (!touch || !axis.ticktext || axis.tickangle) return
+    const names = axis.ticktext.map(text => String(text).replaceAll("<br>", " ").trim())
+    const room = length / names.length - 4
+    const fits = !this.isProfile && names.every(name => name.split(" ").every(word => this.measure(word) <= room))
+    Object.assign(axis, fits ? { ticktext: names.map(name => this.lines(name, room)) } : { ticktext: names, tickangle: -90 })
+  }
+
+  // Sets each panel's domains, where they share `width` pixels.
+  place(width) {
+    if (!this.panels) return
+    const tops = [0]
+    const rows = Math.max(...this.panels.map(({ row }) => row)) + 1
+    for (let row = 1; row < rows; row++) tops.push(tops.at(-1) + this.panelHeight + (this.gaps.down[row - 1] ?? 40))
+    this.tall = tops.at(-1) + this.panelHeight
+    const gap = Math.min(this.gaps.across / width, 0.5 / this.columns)
+    const share = (1 + gap) / this.columns
+    const within = ends => ends.map(end => Math.min(Math.max(Number(end.toFixed(3)), 0), 1))
+    for (const { x, y, row, column } of this.panels) {
+      this.axis(x).domain = within([column * share, (column + 1) * share - gap])
+      this.axis(y).domain = within([1 - (tops[row] + this.panelHeight) / this.tall, 1 - tops[row] / this.tall])
+    }
+  }
+}
+
+// Gives `use` an element that takes up room but cannot be seen, to draw in and measure.
+async function outOfSight(Plotly, use) {
+  const plot = document.body.appendChild(document.createElement("div"))
+  plot.style.cssText = "position: fixed; top: 0; left: -20000px"
+  try {
+    return await use(plot)
+  } finally {
+    Plotly.purge(plot)
+    plot.remove()
+  }
+}
