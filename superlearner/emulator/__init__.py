@@ -13,6 +13,7 @@ from superlearner.emulator.file import (
     is_emulator,
     to_archive,
 )
+from superlearner.emulator.findings import Finding, pack_findings, unpack_findings
 from superlearner.emulator.neighbourhood import IDLE_SHARE, emphasis_of, place
 from superlearner.emulator.outputs import kind_of
 from superlearner.emulator.outputs.curve import Curve
