@@ -35,6 +35,7 @@ class Live extends Drawing {
     this.plot.onpointermove = event => this.hover(event)
     this.plot.onpointerleave = () => this.showLine(null)
     this.plot.onclick = event => this.click(event)
+    this.keep.onclick = () => this.report({ keep: JSON.stringify(this.seen()) })
     this.closing = new AbortController()
     document.addEventListener("click", event => this.holdBack(event), { capture: true, signal: this.closing.signal })
   }
