@@ -9,6 +9,7 @@ from superlearner.charts.pairs import pairs_figure
 from superlearner.emulator import Emulator, Space
 from superlearner.explore.calibration.matching import Match, history_match
 from superlearner.explore.calibration.tables import kept_observations
+from superlearner.report.findings import Origin
 from superlearner.ui.sections import search_controls as shared
 from superlearner.ui.sections.observations import known_inputs
 from superlearner.ui.sections.search_controls import search
@@ -40,13 +41,15 @@ def show_match(emulator: Emulator, options: dict[str, Any]) -> None:
         titles = {name: emulator.title(name) for name in emulator.inputs}
         st.dataframe(match.closest, hide_index=True, column_config=titles)
     else:
-        _show_region(emulator, match, list(observed))
+        arguments, title = {"observed": observed, **options}, "The settings that remain plausible"
+        origin = Origin(emulator, title, "history_match", arguments, outputs=list(observed), shows_runs=False)
+        _show_region(emulator, match, list(observed), origin)
     shared.warn_if_poor(emulator, list(observed))
     if emulator.neighbourhood.dependent:
         st.caption("The inputs depend on each other in the table, so some plausible settings may never occur.")
 
 
-def _show_region(emulator: Emulator, match: Match, outputs: list[str]) -> None:
+def _show_region(emulator: Emulator, match: Match, outputs: list[str], origin: Origin) -> None:
     given = [*known_inputs(emulator), *(each.name for each in match.space if each.fixed)]
     ordered = [name for name in emulator.by_importance(outputs) if name not in given] or emulator.inputs
     chart, side = st.columns([1.45, 1])
@@ -65,4 +68,4 @@ def _show_region(emulator: Emulator, match: Match, outputs: list[str]) -> None:
         with figure:
             space = Space(tuple(match.space[name] for name in chosen or ordered[:FIRST_PAIRS]))
             pairs = pairs_figure(space, match.plausible.iloc[:, :-1], emulator.title)
-            show_chart(pairs, match.plausible, "plausible region", match_reading(match, emulator.title))
+            show_chart(pairs, match.plausible, "plausible region", match_reading(match, emulator.title), origin=origin)
