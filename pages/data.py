@@ -8,6 +8,7 @@ from superlearner.charts.curves import runs_chart
 from superlearner.charts.runs import PANELS, scatter_figure, scatter_reading
 from superlearner.emulator import column_title, describe_input, usable_rows
 from superlearner.explore.runs import output_scatter
+from superlearner.report.findings import Origin
 from superlearner.tables import describe_table
 from superlearner.ui import session, upload
 from superlearner.ui.sections import columns, opening
@@ -69,10 +70,11 @@ def plot_runs(project: Project) -> None:
             summary_menu([output], train=False)
         else:
             shown = panel_pager(len(inputs), PANELS, "data")
+    origin = Origin(project.table.frame, f"The runs: {title(output)}")
     if curves := project.runs.curves.get(output):
         used, described = usable_rows(frame, recipe, [])[0], describe_input(by, frame[by])
         codes = described.encode(frame[by].where(frame.index.isin(used.index)), strict=False)
-        show_chart(*runs_chart(curves, output, described, codes, title), about=title(output))
+        show_chart(*runs_chart(curves, output, described, codes, title), about=title(output), origin=origin)
         return
     scatter = remembered(
         project.table,
@@ -86,7 +88,7 @@ def plot_runs(project: Project) -> None:
     )
     figure = scatter_figure(scatter, list(scatter.inputs)[shown], title, title(output), height=370)
     reading = scatter_reading(scatter, title, title(output))
-    show_chart(figure, lambda: scatter.to_frame(output), "runs", reading, about=title(output))
+    show_chart(figure, lambda: scatter.to_frame(output), "runs", reading, about=title(output), origin=origin)
 
 
 def table_view(project: Project) -> None:
