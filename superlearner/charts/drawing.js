@@ -41,8 +41,25 @@ class Drawing {
   async draw() {
     const { message } = this
     this.root.ariaBusy = true
-    await this.drawFigure()
-    if (this.message === message) this.root.ariaBusy = false // or else a newer one is waiting to be drawn
+    try {
+      if (!message.lazy || this.isNear()) await this.drawFigure()
+    } finally {
+      if (this.message === message) this.root.ariaBusy = false // or else a newer one is waiting to be drawn
+    }
+  }
+
+  // One of a long list is not drawn until it is scrolled to.
+  isNear() {
+    if (this.hasBeenNear || this.root.getBoundingClientRect().top < 1.5 * innerHeight) return (this.hasBeenNear = true)
+    this.plot.style.minHeight = `${this.message.figure.layout.height}px`
+    this.nearing ??= new IntersectionObserver(entries => {
+      if (!entries.at(-1).isIntersecting) return
+      this.nearing.disconnect()
+      this.hasBeenNear = true
+      this.draw()
+    })
+    this.nearing.observe(this.root)
+    return false
   }
 
   async drawFigure() {
@@ -67,6 +84,7 @@ class Drawing {
     })
     if (!message.stored) shortenNames(layout)
     const first = !this.plot.layout
+    this.plot.style.minHeight = ""
     await this.render(traces, layout)
     if (first)
       for (const name of ["plotly_relayout", "plotly_relayouting", "plotly_restyle"])

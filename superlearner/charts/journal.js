@@ -17,24 +17,27 @@ class Journal {
       const draw = ({ data, layout }, whole) => {
         const traces = data.map(trace => this.thinned(traceOf(trace, whole)))
         const white = { ...structuredClone(layout), paper_bgcolor: "white", plot_bgcolor: "white" }
-        const config = { staticPlot: true, plotGlPixelRatio: 6 }
+        const config = { staticPlot: true, plotGlPixelRatio: 3 }
         return this.Plotly.newPlot(plot, traces, themed(white, font, "#e3e3e3"), config)
       }
       const fitted = await reflow.fit(plot, draw)
       await draw(fitted, true)
       fitWords(plot)
       const isCut = [...plot.querySelectorAll("svg text")].some(node => node.textContent.includes("…"))
-      const height = fitted.layout.height / Journal.PIXELS_PER_MM
-      const size = `width="${this.mm}mm" height="${height.toFixed(2)}mm"`
-      const text = this.Plotly.Snapshot.toSVG(plot, "svg").replace(/width="[\d.]+" height="[\d.]+"/, size)
-      return { blob: new Blob([text], { type: "image/svg+xml" }), height, isCut }
+      const { width, height } = fitted.layout
+      const heightInMm = (this.mm * height) / width
+      const size = `width="${this.mm}mm" height="${heightInMm.toFixed(2)}mm" viewBox="0 0 ${width} ${height}"`
+      const sized = tag => tag.replace(/ (width|height|viewBox)="[^"]*"/g, "").replace("<svg", `<svg ${size}`)
+      const text = this.Plotly.Snapshot.toSVG(plot, "svg").replace(/<svg[^>]*>/, sized)
+      return { blob: new Blob([text], { type: "image/svg+xml" }), height: heightInMm, isCut }
     })
   }
 
   // Lines and dots that suit a projector are too heavy for a page.
   thinned(trace) {
-    const scaled = (part, key) => (typeof part?.[key] === "number" ? { ...part, [key]: part[key] * this.ink } : part)
-    return { ...trace, line: scaled(trace.line, "width"), marker: scaled(trace.marker, "size") }
+    const scaled = (part, key) =>
+      typeof trace[part]?.[key] === "number" && { [part]: { ...trace[part], [key]: trace[part][key] * this.ink } }
+    return { ...trace, ...scaled("line", "width"), ...scaled("marker", "size") }
   }
 
   async png({ blob, height }) {

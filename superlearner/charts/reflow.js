@@ -2,8 +2,8 @@
 // out of sight, measures the words and makes room for them.
 
 class Reflow {
-  static PASSES = 4
-  static PANEL_LETTERS = 16 // the narrowest that a panel may be, in sizes of type
+  static PASSES = 5
+  static PANEL_LETTERS = 15 // the narrowest that a panel may be, in sizes of type
   static PROFILE_LETTERS = 7
 
   // `names` are those that the figure may hold in a shortened form.
@@ -61,6 +61,8 @@ class Reflow {
     const inRowOf = panel => panels.filter(({ y }) => Math.abs(domain(y)[1] - domain(panel.y)[1]) < 1e-6).length
     const first = this.axis("y")
     const hasRows = Boolean(first.ticktext && first.range) || first.type === "category"
+    const names = first.ticktext ?? first.categoryarray
+    if (hasRows && names) this.tall = Math.min(this.tall, 3.2 * this.font.size * names.length + 20)
     if (panels.length === 1 && !hasRows) this.tall = Math.min(this.tall, 0.62 * this.width)
     const isEven = panels.every(({ x }) => Math.abs(span(x) - span("x")) < 0.01)
     if (panels.length < 2 || !isEven || inRowOf(panels[0]) < inRowOf(panels.at(-1))) return
@@ -96,7 +98,9 @@ class Reflow {
     const most = Math.max(1, Math.floor(this.width / this.font.size / Reflow.PROFILE_LETTERS) - 1)
     this.columns = Math.ceil(inputs / Math.ceil(inputs / most))
     this.panelHeight = this.font.size * (outputs.length > 1 ? 8 : 11)
-    const label = position => ({ text: annotations[position]?.text.replace(/<br>(?!<b>|[-\d])/g, " ") ?? "" })
+    // A name, its value in bold and perhaps an interval, each on a line of its own.
+    const parts = position => (annotations[position]?.text ?? "").replaceAll("<br>", " ").split(/ ?(<b>.*<\/b>) ?/)
+    const label = position => ({ text: parts(position).filter(Boolean).join("<br>") })
     Object.assign(this, { panels: [], data: [], isProfile: true })
     Object.assign(this.layout, { annotations: [], shapes: [] })
     for (let input = 0; input < inputs; input++)
@@ -109,18 +113,26 @@ class Reflow {
           ...xaxis,
           range: [input, input + 1],
           tickvals: xaxis.tickvals.filter(own),
-          ticktext: xaxis.ticktext.filter(own),
+          ticktext: xaxis.ticktext.filter(own).map(text => text.trim()),
           showticklabels: isLast,
           title: isLast ? label(input) : {},
         }
         const title = column ? {} : label(inputs + output)
         this.layout[`yaxis${suffix}`] = { ...structuredClone(yaxis), showticklabels: !column, title }
         const rowTraces = traces.filter(trace => (trace.yaxis ?? "y") === id)
-        this.data.push(...rowTraces.map(trace => ({ ...trace, xaxis: x, yaxis: y })))
+        this.data.push(...rowTraces.map(trace => ({ ...Reflow.partOf(trace, input), xaxis: x, yaxis: y })))
         const ground = { ...shapes[0], type: "rect", x0: input, x1: input + 1, y0: 0, y1: 1 }
-        this.layout.shapes.push(...[ground, ...shapes.slice(1)].map(each => ({ ...each, xref: x, yref: `${y} domain` })))
+        for (const shape of [ground, ...shapes.slice(1)])
+          this.layout.shapes.push({ ...shape, xref: x, yref: `${y} domain` })
         this.panels.push({ x, y, column, row: Math.floor(input / this.columns) * outputs.length + output })
       }
+  }
+
+  // A profiler's trace within one input's stretch of the axis. Only the level line ends on whole numbers.
+  static partOf(trace, input) {
+    const x = trace.x.map(at => (Number.isInteger(at) ? Math.min(Math.max(at, input), input + 1) : at))
+    const isOwn = (_, point) => x[point] === null || (x[point] >= input && x[point] <= input + 1)
+    return { ...trace, x: x.filter(isOwn), y: trace.y.filter(isOwn) }
   }
 
   prepare(left, right) {
@@ -132,24 +144,40 @@ class Reflow {
       if (heading) Object.assign(heading, { xref: `${x} domain`, yref: `${y} domain`, x: 0, y: 1, align: "left" })
     }
     for (const [name, axis] of Object.entries(layout).filter(([name]) => /^[xy]axis/.test(name))) {
-      axis.automargin = true
+      Object.assign(axis, { automargin: true, ticklabeloverflow: "allow" }, axis.nticks < 5 && { nticks: 5 })
       if (axis.title?.text) axis.title = { ...axis.title, standoff: 5, font: { size: font.size } }
-      if (name[0] === "y" && axis.ticktext) axis.ticktext = axis.ticktext.map(text => this.lines(text, 0.36 * this.width))
+      if (name[0] === "y" && axis.ticktext)
+        axis.ticktext = axis.ticktext.map(text => this.lines(text, 0.36 * this.width))
     }
-    layout.legend = { ...layout.legend, xref: "container", x: 0.01, maxheight: 1000, font: { size: font.size } }
+    layout.legend = { ...layout.legend, x: 0, xanchor: "left", maxheight: 1000, font: { size: font.size } }
     if (layout.legend.title) Object.assign(layout.legend.title, { side: "top", font: { size: font.size } })
     for (const trace of this.data) {
       if (trace.name) trace.name = this.lines(trace.name, this.width - 60)
       if (trace.text) trace.textfont = { ...trace.textfont, size: font.size }
       if (trace.mode?.includes("text")) trace.cliponaxis = false
       const bar = trace.colorbar ?? trace.marker?.colorbar
-      if (bar?.title) bar.title = { ...bar.title, text: this.lines(bar.title.text, this.tall), font: { size: font.size } }
+      if (bar?.title)
+        bar.title = { ...bar.title, text: this.lines(bar.title.text, this.tall), font: { size: font.size } }
     }
-    if (layout.scene) this.tall = Math.min(this.tall, 0.8 * this.width)
     const heading = this.lines(layout.title?.text ?? "", this.width - 12)
     this.titleHeight = heading ? this.heightOf(heading) + 8 : 0
     const corner = { x: 0.01, xanchor: "left", y: 1, yanchor: "top", pad: { t: heading.includes("<br>") ? 16 : 4 } }
     layout.title = { text: heading, font: { size: font.size, weight: 700 }, ...corner }
+  }
+
+  // A surface's words are painted, and cannot be measured. The narrower it is, the further back it is seen from.
+  fitSurface() {
+    const { layout, width } = this
+    const distance = Math.max(1.15, 1.6 - width / 1600)
+    const eye = Object.entries(layout.scene.camera.eye).map(([way, at]) => [way, at * distance])
+    layout.scene.camera.eye = Object.fromEntries(eye)
+    if (width < 500) {
+      for (const way of "xyz") layout.scene[`${way}axis`].nticks = 4
+      layout.scene.zaxis.title.text = "" // the colour bar has it too
+    }
+    layout.margin = { l: 0, r: 0, t: this.titleHeight, b: 0 }
+    layout.height = Math.round(Math.min(this.tall, 0.72 * width)) + this.titleHeight
+    return { data: this.data, layout }
   }
 
   measure(text) {
@@ -180,57 +208,73 @@ class Reflow {
 
   // `draw` puts the figure in `plot`, which is then measured.
   async fit(plot, draw) {
+    if (this.layout.scene) return this.fitSurface()
+    const rounded = (key, part) => (key === "domain" ? part.map(end => end.toFixed(2)) : part)
+    const roughly = () => JSON.stringify(this.layout, rounded)
     this.layout.height = this.tall + 60
     this.gaps = { across: 12, down: [] }
     this.place(this.width - 50)
+    // Dots take long to draw, and no room that matters here.
+    const data = this.data.map(trace =>
+      trace.mode === "markers" ? { ...trace, marker: { ...trace.marker, maxdisplayed: 1 } } : trace,
+    )
     for (let pass = 0; pass < Reflow.PASSES; pass++) {
-      const before = JSON.stringify(this.layout)
-      await draw(this)
-      this.adjust(plot)
-      if (JSON.stringify(this.layout) === before) break
+      const before = roughly()
+      await draw({ data, layout: this.layout })
+      this.adjust(plot, pass === 0)
+      if (pass && roughly() === before) break
     }
     return { data: this.data, layout: this.layout }
   }
 
-  adjust(plot) {
+  // In the first pass no title has been broken into lines yet, so the margins do not make room for them.
+  adjust(plot, isFirst) {
     const { layout } = this
     const [full, frame] = [plot._fullLayout, plot.getBoundingClientRect()]
     const size = full._size
-    const boxes = selector => [...plot.querySelectorAll(selector)].filter(node => node.textContent.trim()).map(inked)
-    const beyond = (found, side, edge) =>
-      Math.ceil(Math.max(0, ...found.map(box => (box[side] - edge) * (["left", "top"].includes(side) ? -1 : 1))))
+    const shown = selector => [...plot.querySelectorAll(selector)].filter(node => node.textContent.trim())
+    const boxes = selector => shown(selector).map(inked).filter(box => box.width)
     const drawn = id => full[id.replace(/^[xy]/, "$&axis")]
-    const wordsOf = id => boxes(`.${id}tick text, .g-${id}title text`)
-    const ids = [...full._subplots.xaxis, ...full._subplots.yaxis].filter(id => drawn(id)?._length)
-
-    for (const id of ids) {
-      this.wrap(this.axis(id).title, "text", Math.max(drawn(id)._length, 5 * this.font.size) + (this.panels ? 4 : 24))
+    for (const id of [...full._subplots.xaxis, ...full._subplots.yaxis].filter(id => drawn(id)?._length)) {
+      const room = Math.max(drawn(id)._length, 5 * this.font.size) + (full._subplots.cartesian[1] ? 4 : 24)
+      this.wrap(this.axis(id).title, "text", room)
       if (id[0] === "x") this.separateTicks(this.axis(id), drawn(id)._length, boxes(`.${id}tick text`))
     }
     for (const note of layout.annotations ?? []) if (note.textangle) this.wrap(note, "text", size.h)
 
-    let [headings, across, down] = [[], 0, []]
+    const [headings, below, sides] = [[], [], { left: 0, right: 0 }]
     for (const { x, y, row, column, heading } of this.panels ?? []) {
       const [left, top] = [frame.left + drawn(x)._offset, frame.top + drawn(y)._offset]
-      const words = [...wordsOf(x), ...wordsOf(y)]
+      const words = boxes(`.${x}tick text, .${y}tick text, .g-${y}title text`)
+      const withTitle = [...words, ...boxes(`.g-${x}title text`)]
       this.wrap(heading, "text", drawn(x)._length)
       headings[row] = Math.max(headings[row] ?? 0, heading ? this.heightOf(heading.text) + 3 : 0)
-      down[row] = Math.max(down[row] ?? 0, beyond(words, "bottom", top + drawn(y)._length))
-      if (column) across = Math.max(across, beyond(words, "left", left) + beyond(words, "right", left + drawn(x)._length))
+      below[row] = Math.max(below[row] ?? 0, Reflow.past(withTitle, "bottom", top + drawn(y)._length))
+      if (column) sides.left = Math.max(sides.left, Reflow.past(words, "left", left))
+      const overhang = Reflow.past(words, "right", left + drawn(x)._length)
+      if (column < this.columns - 1) sides.right = Math.max(sides.right, overhang)
     }
-    this.gaps = { across: across + 8, down: down.map((below, row) => below + 8 + (headings[row + 1] ?? 0)) }
+    const down = below.map((each, row) => each + 10 + (headings[row + 1] ?? 0))
+    this.gaps = { across: sides.left + sides.right + 10, down }
     this.place(size.w)
 
-    const words = boxes("svg :not(.legend *) > text")
+    const words = isFirst ? [] : boxes("svg :not(.legend *) > text")
     for (const [side, key] of Object.entries({ left: "l", right: "r", bottom: "b" })) {
-      const past = beyond(words, side, frame[side] + (side === "left" ? 1 : -1))
-      if (past) layout.margin[key] = size[key] + past + 1
+      const past = Reflow.past(words, side, frame[side])
+      if (past) layout.margin[key] = size[key] + past + 2
     }
     const above = headings[0] || (layout.annotations?.some(({ yanchor }) => yanchor === "bottom") ? 18 : 6)
     const key = full.showlegend ? (full.legend?._height ?? 0) : 0
     layout.margin.t = Math.ceil(this.titleHeight + key + above)
-    Object.assign(layout.legend, { y: 1 + above / this.tall, yanchor: "bottom" })
+    // Beside long names, the legend starts in the margin, or it would have little room.
+    const leftmost = size.l > 60 ? -Math.floor((20 * (size.l - 10)) / size.w) / 20 : 0
+    Object.assign(layout.legend, { x: leftmost, y: 1 + above / this.tall, yanchor: "bottom" })
     layout.height = Math.ceil(this.tall + layout.margin.t + Math.max(size.b, layout.margin.b))
+  }
+
+  // How many pixels the furthest of the boxes lies beyond an edge, on that side.
+  static past(boxes, side, edge) {
+    return Math.ceil(Math.max(0, ...boxes.map(box => (side === "left" ? edge - box.left : box[side] - edge))))
   }
 
   // Names along an x axis are broken into lines. If they still touch, they are turned.
@@ -239,8 +283,9 @@ class Reflow {
     if (!touch || !axis.ticktext || axis.tickangle) return
     const names = axis.ticktext.map(text => String(text).replaceAll("<br>", " ").trim())
     const room = length / names.length - 4
-    const fits = !this.isProfile && names.every(name => name.split(" ").every(word => this.measure(word) <= room))
-    Object.assign(axis, fits ? { ticktext: names.map(name => this.lines(name, room)) } : { ticktext: names, tickangle: -90 })
+    const fits = names.every(name => name.split(" ").every(word => this.measure(word) <= room))
+    if (fits) axis.ticktext = names.map(name => this.lines(name, room))
+    else Object.assign(axis, { ticktext: names, tickangle: -90 })
   }
 
   // Sets each panel's domains, where they share `width` pixels.

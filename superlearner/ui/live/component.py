@@ -95,7 +95,7 @@ def live_chart(
 def stored_chart(figure: Drawn, key: str, name: str, names: Sequence[str]) -> None:
     """A finding's figure, which `key` must tell from every other."""
     still: dict[str, Any] = {"warns": False, "choose_panel": False, "sliders": (), "readouts": ()}
-    _mount(key, chart_message(figure, name, "", stored=key, names=names, **still), lambda: None)
+    _mount(key, chart_message(figure, name, "", stored=key, lazy=True, names=names, **still), lambda: None)
 
 
 def _mount(key: str, message: bytes, on_event: Callable[[], None]) -> Event | None:

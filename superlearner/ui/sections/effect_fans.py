@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from superlearner.charts.fans import fan_figure, fan_reading, fans_figure, fans_reading
 from superlearner.charts.style import plotly_safe
-from superlearner.emulator import Emulator
+from superlearner.emulator import Curve, Emulator
 from superlearner.explore.fans import Fan, fan
 from superlearner.explore.what_if import complete_setting
 from superlearner.report.findings import Origin
@@ -85,7 +85,8 @@ def _show_charts(emulator: Emulator, output: str, enlarged: str, options: dict[s
         fans, columns = fans_of(names), 1 if len(names) < 4 else 2
         figure = fans_figure(fans, emulator.title, columns, HEIGHT // max(2, -(-len(names) // columns)), enlarged)
         numbers, reading = pd.concat([each.to_frame() for each in fans]), fans_reading(fans, emulator.title)
-        exported = unpicked(figure) | {"title": {"text": plotly_safe(emulator.title(output))}}
+        along = f" by {emulator.title(large.kind.axis.name)}" if isinstance(large.kind, Curve) else ""
+        exported = unpicked(figure) | {"title": {"text": plotly_safe(emulator.title(output) + along)}}
         live: dict[str, Any] = {"on_event": enlarge, "choose_panel": True, "for_export": exported}
         if show_chart(figure, numbers, "fans", reading, emulator.title(output), origin=origin(names), **live):
             st.rerun()  # the choice of input lies outside this fragment

@@ -7,6 +7,7 @@ import streamlit as st
 
 from superlearner.charts import calibration as charts
 from superlearner.charts.pairs import pairs_figure
+from superlearner.charts.style import plotly_safe
 from superlearner.emulator import MAX_SEED, Emulator, Space
 from superlearner.explore.calibration.observed import measured_from
 from superlearner.explore.calibration.posterior import Posterior
@@ -86,7 +87,8 @@ def _show(emulator: Emulator, posterior: Posterior) -> None:
         said = " ".join(readings(posterior, emulator.title)) or "The data narrow no input much."
         st.markdown(f"**{markdown_safe(said)}**")
     origin = partial(_origin, emulator, posterior, calibration_asked(emulator))
-    show_chart(*charts.fit_chart(emulator, posterior), origin=origin("The fit to the data", "posterior_fit"))
+    fit, exported = charts.fit_chart(emulator, posterior), _axis_titles(emulator, posterior)
+    show_chart(*fit, origin=origin("The fit to the data", "posterior_fit"), for_export=exported)
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Send the posterior to Risk", icon=":material/percent:"):
             _send_to_risk(posterior)
@@ -106,6 +108,15 @@ def _show(emulator: Emulator, posterior: Posterior) -> None:
     st.table(table.map(markdown_safe), border="horizontal", hide_index=True)
     if len(posterior.unknown) > 1:
         _show_pairs(emulator, posterior, origin("The posterior of pairs of inputs", "posterior_draws"))
+
+
+def _axis_titles(emulator: Emulator, posterior: Posterior) -> dict[str, Any]:
+    """Layout that names the axis of each curve's panel."""
+    return {
+        f"xaxis{panel if panel > 1 else ''}": {"title": {"text": plotly_safe(emulator.title(axis.name))}}
+        for panel, fit in enumerate(posterior.fits[: charts.MOST_FITS], 1)
+        if len(fit.along) and (axis := emulator.curve(fit.output)[1].axis)
+    }
 
 
 def _origin(
