@@ -50,8 +50,10 @@ class Drawing {
 
   // One of a long list is not drawn until it is scrolled to.
   isNear() {
-    if (this.hasBeenNear || this.root.getBoundingClientRect().top < 1.5 * innerHeight) return (this.hasBeenNear = true)
+    if (this.hasBeenNear) return true
     this.plot.style.minHeight = `${this.message.figure.layout.height}px`
+    const { top, bottom } = this.root.getBoundingClientRect()
+    if (top < innerHeight && bottom > 0) return (this.hasBeenNear = true)
     this.nearing ??= new IntersectionObserver(entries => {
       if (!entries.at(-1).isIntersecting) return
       this.nearing.disconnect()
@@ -108,8 +110,8 @@ class Drawing {
     return { data, layout: { ...layout, ...(!layout.scene && { dragmode: false }) } }
   }
 
-  // Plotly gets a bundle `whole` only for a file. Otherwise it keeps one unseen line, since an axis with no data ignores
-  // its span.
+  // Plotly gets a bundle `whole` only for a file. Otherwise it keeps one unseen line, since an axis with no data
+  // ignores its span.
   traceOf(trace, whole = false) {
     if (!trace.meta?.bundle) return trace
     const { floats } = this.message
