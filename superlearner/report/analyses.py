@@ -10,6 +10,8 @@ class Analysis(NamedTuple):
     numbers: str
     # With `{name}` for an argument in words. report/settings.py adds a sentence for each further choice.
     method: str
+    # Whether it spreads inputs evenly, each on its own scale, so that those on a log scale must be named.
+    goes_by_scales: bool = False
 
 
 _AS_FRAME, _INDEXED = "{}.to_frame()", "{}.reset_index()"
@@ -21,7 +23,7 @@ _CALIBRATE = "calibrate(emulator, {all})"
 _POSTERIOR = (
     "The inputs' posterior was drawn by sequential Monte Carlo with tempering, allowing for the measurement's error, "
     "the simulator's chance and the emulator's error. Independent runs of the sampler were compared to check that it "
-    "had converged."
+    "had converged. An input with no stated prior was spread evenly over its range."
 )
 
 ANALYSES = {
@@ -30,6 +32,7 @@ ANALYSES = {
         _AS_FRAME,
         "The partial dependence of {output} on {input} is the mean of {traces} individual conditional expectation "
         "curves of the emulator.",
+        goes_by_scales=True,
     ),
     "ale": Analysis(
         "ale(emulator, {all})",
@@ -37,9 +40,14 @@ ANALYSES = {
         "Accumulated local effects of {input} on {output} were worked out from the emulator, in quantile bins of the "
         "runs.",
     ),
-    "fan": Analysis("fan(emulator, {all})", _AS_FRAME, "{output} was predicted across the range of {input}."),
+    "fan": Analysis(
+        "fan(emulator, {all})", _AS_FRAME, "{output} was predicted across the range of {input}.", goes_by_scales=True
+    ),
     "effect_map": Analysis(
-        "effect_map(emulator, {all})", _AS_FRAME, "{output} was predicted over a grid of {x} and {y}."
+        "effect_map(emulator, {all})",
+        _AS_FRAME,
+        "{output} was predicted over a grid of {x} and {y}.",
+        goes_by_scales=True,
     ),
     "what_if": Analysis(
         "what_if(emulator, {all})",
@@ -54,7 +62,7 @@ ANALYSES = {
     "sample": Analysis(
         "emulator.sample({setting}, {output}, {draws})[0]",
         "pd.Series({}).quantile([step / 200 for step in range(1, 200)]).reset_index()",
-        "{draws} new runs of {output} were drawn at one setting, with the simulator's chance and the emulator's error.",
+        "At one setting, {draws} runs of {output} were drawn with the simulator's chance and the emulator's error.",
     ),
     "compare_scenarios": Analysis(
         "compare_scenarios(emulator, {all})", _INDEXED, "The outputs were predicted in each of {scenarios}."
@@ -94,19 +102,23 @@ ANALYSES = {
         "chance(emulator, {all})",
         "pd.DataFrame([vars({})])",
         "The chance that a new run has {limits} was estimated by quasi-Monte Carlo sampling of the inputs and of the "
-        "simulator's chance, with a 90% interval for the emulator's error and the sampling's.",
+        "simulator's chance, with a 90% interval for the emulator's error and the sampling's. An input with no "
+        "stated distribution was spread evenly over its range.",
+        goes_by_scales=True,
     ),
     "posterior_fit": Analysis(
         _CALIBRATE,
         "pd.concat([pd.DataFrame(fit.band.T, columns=['lower', 'median', 'upper']) for fit in {}.fits])",
         _POSTERIOR,
+        goes_by_scales=True,
     ),
-    "posterior_summary": Analysis(_CALIBRATE, "{}.summary().reset_index()", _POSTERIOR),
-    "posterior_draws": Analysis(_CALIBRATE, "{}.draws", _POSTERIOR),
+    "posterior_summary": Analysis(_CALIBRATE, "{}.summary().reset_index()", _POSTERIOR, goes_by_scales=True),
+    "posterior_draws": Analysis(_CALIBRATE, "{}.draws", _POSTERIOR, goes_by_scales=True),
     "history_match": Analysis(
         "history_match(emulator, {all})",
         "{}.plausible",
         "History matching ruled out the settings whose implausibility was above {cutoff}.",
+        goes_by_scales=True,
     ),
     "optimise": Analysis(
         "optimise(emulator, {all})",
@@ -116,7 +128,7 @@ ANALYSES = {
     "propose_runs": Analysis(
         "propose_runs(emulator, {all})",
         "{}",
-        "{count} further runs were chosen, in the gaps between runs and where the emulator's errors are largest.",
+        "A batch of {count} further runs was chosen, in the gaps between runs and where errors are largest.",
     ),
     "learning_curve": Analysis(
         "learning_curve(emulator, {all})",

@@ -17,7 +17,7 @@ from superlearner.emulator import Emulator, Finding, verdict
 from superlearner.explore.calibration.observed import Observed
 from superlearner.explore.predictions import beyond_the_runs
 from superlearner.report.digests import table_hash, training_digests
-from superlearner.report.settings import method_text, settings_list
+from superlearner.report.settings import in_words, method_text, settings_list
 from superlearner.wording import r2_text
 
 MOST_CSV_BYTES = 1_000_000
@@ -64,9 +64,9 @@ class Shown:
     def finding(self, seen: str = "") -> Finding:
         """`seen` is how the user had zoomed it, as drawing.js tells it."""
         origin, emulator = self.origin, self._emulator
-        title = emulator.title if emulator else str
+        words = in_words(origin.analysis, self._arguments, emulator)
         formulas = emulator.formulas if emulator else {}
-        settings = settings_list(self._arguments, title)
+        settings = settings_list(words)
         settings += [[f"Formula for {name}", formulas[name]] for name in origin.outputs if name in formulas]
         numbers = csv_bytes(without_traces(_table_of(self.numbers)))
         return Finding(
@@ -80,7 +80,7 @@ class Shown:
             cautions=list(dict.fromkeys(filter(None, [*origin.cautions, *self._doubts()]))),
             settings=settings,
             table=self._table,
-            method=method_text(origin.analysis, self._arguments, title) if origin.analysis else "",
+            method=method_text(origin.analysis, words) if origin.analysis else "",
             analysis=origin.analysis,
             arguments=self._arguments,
             formulas=dict(formulas),

@@ -37,6 +37,7 @@ from superlearner.wording import counted, number
 # These keep a report under 15 MB. Each total is shared out among the outputs that are drawn.
 DRAWN_OUTPUTS, PANELS_IN_ALL, POINTS_IN_ALL = 30, 180, 20_000
 MOST_PANELS, MOST_FANS, MOST_BARS, TRACES = 48, 8, 30, 30
+PANELS_A_PAGE, COLUMNS_A_PAGE = 20, 8
 
 
 def report_html(emulator: Emulator) -> str:
@@ -72,8 +73,8 @@ def save_report(emulator: Emulator, path: str | Path) -> None:
     save_file(path, lambda file: file.write(content))
 
 
-def effects_chart(emulator: Emulator, output: str, most: int = MOST_PANELS) -> Chart:
-    """A panel for each of the inputs that matter `most`, within the emulator's saved ranges."""
+def effects_charts(emulator: Emulator, output: str, most: int = MOST_PANELS) -> list[Chart]:
+    """A panel for each of the inputs that matter `most`, within the emulator's saved ranges. Each chart fits a page."""
     names = emulator.by_importance([output])[:most]
     if emulator.output(output).kind.several:
         is_curve, names = output in emulator.curve_outputs, names[:MOST_FANS]
@@ -84,14 +85,16 @@ def effects_chart(emulator: Emulator, output: str, most: int = MOST_PANELS) -> C
         if not is_curve:  # the first panel's lines give the key
             figure.update_traces(showlegend=False).update_traces(showlegend=True, selector={"xaxis": "x"})
             figure.update_layout(showlegend=True, margin_t=34)
+        charts = [Chart(figure, numbers, "effects", "")]
     else:
         effects = [pdp_ice(emulator, name, output, traces=TRACES, points=25, ranges=emulator.ranges) for name in names]
-        figure = panels_figure(effects, Look(y_span=shared_span(effects, Look())), emulator.title)
-        numbers = pd.concat([without_traces(effect.to_frame()) for effect in effects])
-        reading = panels_reading(effects, emulator.title)
+        look, reading, charts = Look(y_span=shared_span(effects, Look())), panels_reading(effects, emulator.title), []
+        for part in (effects[start : start + PANELS_A_PAGE] for start in range(0, len(effects), PANELS_A_PAGE)):
+            numbers = pd.concat([without_traces(effect.to_frame()) for effect in part])
+            charts.append(Chart(panels_figure(part, look, emulator.title), numbers, "effects", ""))
     if len(names) < len(emulator.inputs):
         reading += f" These are the {len(names)} inputs that matter most, of {len(emulator.inputs):,}."
-    return Chart(figure, numbers, "effects", reading)
+    return [*charts[:-1], charts[-1]._replace(reading=reading)]
 
 
 def sobol_charts(emulator: Emulator, output: str) -> list[Chart]:
@@ -114,7 +117,11 @@ def _finding(finding: Finding, is_stale: bool) -> dict[str, Any]:
         chart = str(error)
     # What the caption still says need not be said twice.
     cautions = [each for each in finding.cautions if each not in finding.caption]
-    return vars(finding) | {"chart": chart, "cautions": cautions, "stale": OUT_OF_DATE if is_stale else ""}
+    # A table that is too wide for a page is cut into several, each with its first column.
+    starts = range(1, len(finding.table[0]), COLUMNS_A_PAGE) if finding.table else ()
+    tables = [[[row[0], *row[start : start + COLUMNS_A_PAGE]] for row in finding.table] for start in starts]
+    stale = OUT_OF_DATE if is_stale else ""
+    return vars(finding) | {"chart": chart, "cautions": cautions, "tables": tables, "stale": stale}
 
 
 def _output_section(emulator: Emulator, output: str, drawn: list[str]) -> dict[str, Any]:
@@ -133,9 +140,9 @@ def _output_section(emulator: Emulator, output: str, drawn: list[str]) -> dict[s
         section["representations"] = _written(representations_table(emulator, output))
     # The ranges may leave nothing to draw, which is no reason to lose the rest.
     try:
-        section["effects"] = _embedded(effects_chart(emulator, output, panels))
+        section["effects"] = [_embedded(chart) for chart in effects_charts(emulator, output, panels)]
     except InputError as error:
-        section["effects"] = str(error)
+        section["effects"] = [str(error)]
     try:
         section["sensitivity"] = [_embedded(chart) for chart in sobol_charts(emulator, output)]
     except InputError as error:

@@ -22,7 +22,7 @@ def repeating(emulator: Emulator) -> tuple[set[str], list[str]]:
         if finding.id in stale:
             writer.lines.append("# It came from an earlier training, so it is not repeated.")
         elif finding.analysis not in ANALYSES:
-            writer.lines.append("# It shows a table, or the scores, as they are. There is no analysis to repeat.")
+            writer.lines.append("# It has no analysis that a script can repeat.")
         else:
             try:
                 writer.repeat(finding, position)

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 from superlearner.charts.axes import Titles
 from superlearner.charts.risk import chance_text
 from superlearner.charts.what_if import COVERS
+from superlearner.emulator import Emulator
 from superlearner.explore.search.design import METHODS
 from superlearner.report.analyses import ANALYSES
 from superlearner.wording import between, counted, joined, listed, number, quoted
 
 Words = Callable[[Any, Titles], str]
 OTHERS = {"even": "drawn evenly from their ranges", "rows": "taken from the table's rows"}
+OBSERVED_AS = {"run": "one run of the simulator", "mean": "an average of many runs"}
 
 
 class Argument(NamedTuple):
@@ -92,8 +94,9 @@ ARGUMENTS = {
     "tolerances": Argument("Tolerances", _SETTING, "Tolerances, as standard deviations, were {}."),
     "near_runs": Argument("Stay near the runs", _YES, "Settings near the runs were preferred."),
     "observed": Argument("Observed", _by_column(_measured), "The observations were {}."),
+    "observed_as": Argument("Taken as", _plain(OBSERVED_AS.__getitem__), "They were taken as {}."),
     "posterior": Argument("Aimed at the posterior", _YES, "They were aimed at the calibration's posterior."),
-    "priors": Argument("Priors", _DISTRIBUTIONS, "The priors were {}; any other was even over its range."),
+    "priors": Argument("Priors", _DISTRIBUTIONS, "The priors were {}."),
     "allowance": Argument("Allowance", _SHARE, "The simulator itself was allowed to be wrong by {}."),
     "uncertain": Argument("Uncertain inputs", _DISTRIBUTIONS, "The uncertain inputs were {}."),
     "setting": Argument("Setting", _SETTING, "The setting was {}."),
@@ -106,35 +109,40 @@ ARGUMENTS = {
     "centred": Argument("Centred", _YES, "The curves were centred."),
     "ranges": Argument("Ranges", _by_column(_range), "The ranges were {}."),
     "log": Argument("Drawn log-uniformly", _names, "Draws of {} were log-uniform."),
+    "on_log": Argument("On a log scale", _names, "A log scale was used for {}."),
     "level": Argument("Intervals", _SHARE, "Intervals are {}."),
-    "of": Argument("For", _plain(COVERS.__getitem__), "The uncertainty is that of {}."),
+    "of": Argument("They cover", _plain(COVERS.__getitem__), "They cover {} (for a probability, always the mean)."),
     "count": Argument("Runs", _NUMBER),
     "method": Argument("Design", _plain(METHODS.__getitem__)),
     "cutoff": Argument("Cutoff", _NUMBER),
     "trajectories": Argument("Trajectories", _NUMBER),
     "samples": Argument("Samples", _NUMBER, "The base sample had {} points."),
-    "draws": Argument("Draws", _NUMBER),
-    "seed": Argument("Seed", _NUMBER, "Its seed was {}."),
+    "draws": Argument("Draws", _plain("{:,}".format)),
+    "seed": Argument("Seed", _NUMBER, "The seed was {}."),
 }
 
 
-def settings_list(arguments: Mapping[str, Any], title: Titles) -> list[list[str]]:
-    words = _in_words(arguments, title)
+def settings_list(words: Mapping[str, str]) -> list[list[str]]:
     return [[ARGUMENTS[name].label, text] for name, text in words.items() if ARGUMENTS[name].label]
 
 
-def method_text(analysis: str, arguments: Mapping[str, Any], title: Titles) -> str:
-    opening, words = ANALYSES[analysis].method, _in_words(arguments, title)
+def method_text(analysis: str, words: Mapping[str, str]) -> str:
+    opening = ANALYSES[analysis].method
     further = [ARGUMENTS[name].sentence.format(text) for name, text in words.items() if f"{{{name}}}" not in opening]
     return " ".join(filter(None, [opening.format(**words), *further]))
 
 
-def _in_words(arguments: Mapping[str, Any], title: Titles) -> dict[str, str]:
-    """Without the choices that were left empty or turned off."""
+def in_words(analysis: str, arguments: Mapping[str, Any], emulator: Emulator | None) -> dict[str, str]:
+    """By argument, without the choices that were left empty or turned off."""
     given = {name: value for name, value in arguments.items() if value is not None and value is not False}
     if given.get("log") is True:  # the spacing of a grid, which its axis shows
         del given["log"]
     if not given.get("allowance"):
         given.pop("allowance", None)
+    if "observed" in given:
+        given["observed_as"] = given.pop("of", "run")
+    if emulator and analysis and ANALYSES[analysis].goes_by_scales:
+        given["on_log"] = [each.name for each in emulator.space.restrict(given.get("ranges")) if each.log]
+    title = emulator.title if emulator else str
     words = {name: each.words(given[name], title) for name, each in ARGUMENTS.items() if name in given}
     return {name: text for name, text in words.items() if text}

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from superlearner import train
-from superlearner.report.page import effects_chart, report_html, sobol_charts
+from superlearner.report.page import effects_charts, report_html, sobol_charts
 
 
 def test_the_reports_parts_use_the_saved_ranges_and_scenarios(medley):
     saved = replace(medley, ranges={"treated": True}, scenarios={"few": {"count": 2}, "many": {"count": 18}})
-    effects, indices = effects_chart(saved, "yield"), sobol_charts(saved, "yield")[0]
+    effects, indices = effects_charts(saved, "yield")[0], sobol_charts(saved, "yield")[0]
     assert len(effects.figure.layout.annotations) == len(medley.inputs) and effects.reading.startswith(
         "dose *$x$* moves"
     )

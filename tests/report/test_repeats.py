@@ -134,6 +134,7 @@ def test_the_methods_tell_of_each_analysis_and_its_settings(study):
     for fact in (
         "mean of 20 individual conditional expectation",
         "dose from 2 to 8",
+        "A log scale was used for rate",
         "mass at least 6; cost at most 12",
         "dose from 50 rows of a table",
         "mass = 5 (normal error, standard deviation 0.2)",

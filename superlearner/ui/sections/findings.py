@@ -31,7 +31,7 @@ def show_findings(emulator: Emulator) -> None:
         if view.removed:
             _removed_menu([each for _, each in view.removed])
     if not findings:
-        st.caption("Press **Add to report** under any chart, and it will be kept here and open the report.")
+        st.caption("Press **Add to report** under any chart. It is then kept here, and comes first in the report.")
     if SITE.view_only:
         _view_only_note()
     for position, finding in enumerate(findings):
