@@ -67,6 +67,7 @@ class Drawing {
   async drawFigure() {
     const { message } = this
     this.note.textContent = message.note
+    this.cut?.remove()
     if (!this.plot.clientWidth) return
     const style = getComputedStyle(this.root)
     const font = { color: style.color, family: style.fontFamily }
@@ -77,8 +78,8 @@ class Drawing {
     this.lines.sort((one, other) => one.row - other.row)
     const traces = figure.data.map(trace => this.traceOf(trace))
     const layout = themed(structuredClone(figure.layout), font, "rgba(128,128,128,0.2)")
-    // A rerun that leaves the chart as it was, such as to add it to the report, leaves its zoom too.
-    layout.uirevision ??= JSON.stringify([figure.layout, message.name, message.note])
+    // A rerun that leaves the chart as it was, such as to add it to the report, leaves its zoom too. So does a drag.
+    layout.uirevision ??= JSON.stringify([figure.layout, message.name, message.sliders?.length || message.note])
     Object.assign(layout, {
       width: this.plot.clientWidth,
       paper_bgcolor: "rgba(0,0,0,0)",
@@ -225,9 +226,9 @@ class Drawing {
     const href = URL.createObjectURL(format === "png" ? await journal.png(svg) : svg.blob)
     Object.assign(document.createElement("a"), { href, download: `${name}-${journal.mm}mm.${format}` }).click()
     setTimeout(() => URL.revokeObjectURL(href), 60_000)
-    this.root.querySelector(".cut")?.remove()
+    this.cut?.remove()
     const advice = "Some words in that file are cut short. Shorter labels, or fewer panels, would leave them whole."
-    const cut = Object.assign(document.createElement("div"), { className: "cut", textContent: advice })
-    if (svg.isCut) this.root.querySelector(".footer").before(cut)
+    this.cut = Object.assign(document.createElement("div"), { className: "cut", textContent: advice })
+    if (svg.isCut) this.root.querySelector(".footer").before(this.cut)
   }
 }

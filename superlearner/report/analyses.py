@@ -101,9 +101,9 @@ ANALYSES = {
     "chance": Analysis(
         "chance(emulator, {all})",
         "pd.DataFrame([vars({})])",
-        "The chance that a new run has {limits} was estimated by quasi-Monte Carlo sampling of the inputs and of the "
-        "simulator's chance, with a 90% interval for the emulator's error and the sampling's. An input with no "
-        "stated distribution was spread evenly over its range.",
+        "The chance of this event in a new run was estimated: {limits}. The inputs and the simulator's chance were "
+        "drawn by quasi-Monte Carlo sampling, and the 90% interval covers the emulator's error and the sampling's. An "
+        "input with no stated distribution was spread evenly over its range.",
         goes_by_scales=True,
     ),
     "posterior_fit": Analysis(

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -16,11 +16,13 @@ from superlearner.charts.style import csv_bytes
 from superlearner.emulator import Emulator, Finding, verdict
 from superlearner.explore.calibration.observed import Observed
 from superlearner.explore.predictions import beyond_the_runs
+from superlearner.explore.what_if import complete_setting
 from superlearner.report.digests import table_hash, training_digests
 from superlearner.report.settings import in_words, method_text, settings_list
 from superlearner.wording import r2_text
 
 MOST_CSV_BYTES = 1_000_000
+HELD_SETTINGS = ("setting", "at", "fixed")  # the arguments that hold inputs at values
 Numbers: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
 
 
@@ -33,11 +35,12 @@ class Origin:
     analysis: str = ""  # one of ANALYSES, unless it comes straight from the training or the table
     arguments: Mapping[str, Any] = field(default_factory=dict)  # a list of `input`s stands for a call with each
     _: KW_ONLY
-    outputs: Iterable[str] = ()  # those whose accuracy it depends on
+    outputs: Sequence[str] = ()  # those whose accuracy it depends on
     cautions: Sequence[str] = ()
     lead: str = ""  # what the page says beside the chart, which goes before its reading in the caption
     table: Numbers | None = None  # raw text, to be shown beneath it
     shows_runs: bool = True
+    found: Sequence[pd.DataFrame] = ()  # settings that it lists, which may turn out to give a run away
 
     def __post_init__(self) -> None:
         # The view's own dicts may be changed by another tab before the button is pressed.
@@ -76,7 +79,7 @@ class Shown:
             digest=self.digest,
             seen=seen,
             rests_on=self._rests_on,
-            shows_runs=bool(origin.shows_runs and (emulator is None or emulator.shows_runs)),
+            shows_runs=self._shows_runs(),
             cautions=list(dict.fromkeys(filter(None, [*origin.cautions, *self._doubts()]))),
             settings=settings,
             table=self._table,
@@ -109,6 +112,14 @@ class Shown:
         table = _table_of(self.origin.table)
         return [[str(cell) for cell in row] for row in [table.columns, *table.itertuples(index=False)]]
 
+    def _shows_runs(self) -> bool:
+        origin, emulator = self.origin, self._emulator
+        if emulator is None:
+            return origin.shows_runs
+        chosen = filter(None, map(origin.arguments.get, HELD_SETTINGS))
+        listed = [*origin.found, *(pd.DataFrame([complete_setting(emulator, each)]) for each in chosen)]
+        return emulator.shows_runs and bool(origin.shows_runs or any(quotes_a_run(emulator, each) for each in listed))
+
     def _doubts(self) -> list[str]:
         """Those that hold for any chart of this emulator, these outputs and these ranges."""
         if (emulator := self._emulator) is None:
@@ -134,7 +145,8 @@ def quotes_a_run(emulator: Emulator, settings: pd.DataFrame) -> bool:
     matches = [np.isclose(runs, each, rtol=1e-9, atol=0) for each in coded]
     is_free = [each.kind == "number" and not each.run_at for each in emulator.space]
     is_secret = is_free & (runs > runs.min(axis=0)) & (runs < runs.max(axis=0))  # the ends of the ranges are not
-    return any(same.all(axis=1).any() or (same & is_secret).any() for same in matches)
+    is_a_grid = all(each.levels or each.run_at for each in emulator.space)  # whose levels every visitor sees
+    return not is_a_grid and any(same.all(axis=1).any() or (same & is_secret).any() for same in matches)
 
 
 def _table_of(numbers: Numbers) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from superlearner.charts.axes import Titles
-from superlearner.charts.risk import chance_text
+from superlearner.charts.risk import chance_text, limit_text
 from superlearner.charts.what_if import COVERS
 from superlearner.emulator import Emulator
 from superlearner.explore.search.design import METHODS
@@ -77,7 +77,6 @@ def _measured(experiments: list[dict[str, Any]]) -> str:
 
 _NUMBER, _SHARE, _YES = _plain(_value), _plain(chance_text), _plain(lambda _: "yes")
 _SETTING, _DISTRIBUTIONS = _by_column(lambda value: f"= {_value(value)}"), _by_column(distribution_text)
-_LIMITS = _by_column(lambda ends: between(*ends))
 _HELD = Argument("Held fixed", _SETTING, "Inputs were held fixed: {}.")
 
 # In the order in which they are told.
@@ -87,8 +86,8 @@ ARGUMENTS = {
     "maximise": Argument("Maximised", _names, "The aim was to maximise {}."),
     "target": Argument("Target", _SETTING, "The target was {}."),
     "threshold": Argument("Threshold", _NUMBER, "They were aimed at the contour at {}."),
-    "require": Argument("Limits", _LIMITS, "The limits were {}."),
-    "limits": Argument("Limits", _LIMITS, "They were aimed at the chance of {}."),
+    "require": Argument("Limits", _by_column(lambda ends: between(*ends)), "The limits were {}."),
+    "limits": Argument("Event", _plain("; ".join), "They were aimed at the chance of this event: {}."),
     "cautious": Argument("The whole interval must meet the limits", _YES, "The whole interval had to meet them."),
     "reliability": Argument("Limits must hold in", _SHARE, "Any limits had to hold in {} of runs."),
     "tolerances": Argument("Tolerances", _SETTING, "Tolerances, as standard deviations, were {}."),
@@ -144,5 +143,7 @@ def in_words(analysis: str, arguments: Mapping[str, Any], emulator: Emulator | N
     if emulator and analysis and ANALYSES[analysis].goes_by_scales:
         given["on_log"] = [each.name for each in emulator.space.restrict(given.get("ranges")) if each.log]
     title = emulator.title if emulator else str
+    if emulator and "limits" in given:  # as the Risk page says them, which depends on the kind of output
+        given["limits"] = [limit_text(emulator, *each) for each in given["limits"].items() if between(*each[1])]
     words = {name: each.words(given[name], title) for name, each in ARGUMENTS.items() if name in given}
     return {name: text for name, text in words.items() if text}

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NoReturn
 
+import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from superlearner.charts.axes import Titles
 from superlearner.charts.drawing import whole_names
-from superlearner.charts.style import csv_bytes
-from superlearner.emulator import Emulator
+from superlearner.charts.style import csv_bytes, plotly_safe
+from superlearner.emulator import Emulator, column_title
 from superlearner.errors import InputError
 from superlearner.report.findings import Numbers, Origin, Shown
 from superlearner.ui import session
@@ -23,6 +24,8 @@ from superlearner.ui.session import kept, kept_among
 from superlearner.ui.status import job_badge, job_panel, result_badges
 from superlearner.ui.text import markdown_safe
 from superlearner.workspace import remembered
+
+MOST_NAMES = 300  # of a table's columns
 
 
 @contextmanager
@@ -182,7 +185,6 @@ def show_chart(
     stem, reading = file_stem(f"{name} {about}"), reading or ""
     if origin:
         live["keeping"] = _keeping(Shown(origin, stem, numbers, reading, figure, live.get("for_export")))
-    if origin and isinstance(origin.source, Emulator):
         live["names"] = names_in(origin.source)
     with st.container(gap=None, horizontal_alignment="right"):
         event = live_chart(figure, f"chart-{file_stem(name)}", stem, reading, **live)
@@ -197,8 +199,12 @@ def add_button(origin: Origin, numbers: Numbers, name: str) -> None:
         st.button(label, f"add-{file_stem(name)}", on_click=keeping.keep, args=[""], type="tertiary")
 
 
-def names_in(emulator: Emulator) -> list[str]:
-    return remembered(emulator, "whole names", lambda: whole_names(emulator))
+def names_in(source: Emulator | pd.DataFrame | None) -> list[str]:
+    """Those that a download spells out."""
+    if isinstance(source, Emulator):
+        return remembered(source, "whole names", lambda: whole_names(source))
+    view, columns = session.tab().view, () if source is None else source.columns[:MOST_NAMES]
+    return [plotly_safe(column_title(name, view.labels, view.units)) for name in columns]
 
 
 def _keeping(shown: Shown) -> Keeping | None:

@@ -66,8 +66,12 @@ def test_a_chart_is_kept_as_it_is_seen_until_the_report_is_printed(server, page,
     charts(other)
 
     chart = page.locator(".st-key-chart-effect")
-    whole, area = chart.locator(".plot").evaluate(Y_SPAN), chart.locator(".nsewdrag")
-    area.drag_to(area, source_position={"x": 50, "y": 80}, target_position={"x": 300, "y": 200}, steps=4)
+    whole, area = chart.locator(".plot").evaluate(Y_SPAN), chart.locator(".nsewdrag").bounding_box()
+    page.mouse.move(area["x"] + 50, area["y"] + 80)
+    page.mouse.down()
+    page.mouse.move(area["x"] + 300, area["y"] + 200, steps=4)
+    page.mouse.up()
+    settle(page)
     zoomed = chart.locator(".plot").evaluate(Y_SPAN)
     assert whole[0] < zoomed[0] < zoomed[1] < whole[1]
     chart.get_by_role("button", name="Add to report").dblclick()

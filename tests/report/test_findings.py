@@ -88,6 +88,14 @@ def test_a_search_that_ends_on_a_value_of_a_run_is_known_to_give_it_away(emulato
     assert quotes_a_run(emulator, pd.DataFrame([free | {"c": RUNS["c"].sort_values().iloc[5]}]))
 
 
+def test_a_chart_at_the_setting_of_a_run_shows_runs(emulator):
+    def shows_runs(setting):
+        origin = Origin(emulator, "Here", "what_if", {"setting": setting, "outputs": ["y"]}, shows_runs=False)
+        return Shown(origin, "here", RUNS[["y"]]).finding().shows_runs
+
+    assert shows_runs(RUNS[["a", "b", "c"]].iloc[3].to_dict()) and not shows_runs({"a": 0.5})
+
+
 def test_the_zoom_and_the_hidden_lines_are_kept(emulator):
     zoomed = finding_of(emulator, "a", json.dumps({"spans": {"xaxis": [0.2, 0.4]}, "hidden": [1]}))
     figure = read_message(zoomed.figure).figure

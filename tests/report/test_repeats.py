@@ -135,7 +135,7 @@ def test_the_methods_tell_of_each_analysis_and_its_settings(study):
         "mean of 20 individual conditional expectation",
         "dose from 2 to 8",
         "A log scale was used for rate",
-        "mass at least 6; cost at most 12",
+        "mass is at least 6; cost is at most 12",
         "dose from 50 rows of a table",
         "mass = 5 (normal error, standard deviation 0.2)",
         "The priors were dose normal (mean 5, standard deviation 1)",

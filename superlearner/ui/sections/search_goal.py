@@ -12,7 +12,7 @@ from superlearner.explore.predictions import WARNING
 from superlearner.explore.risk.limits import Requirements
 from superlearner.explore.search.goal import HOLDS, MEETS, Aim, Goal
 from superlearner.explore.search.optimum import plain_answer, reach
-from superlearner.report.findings import Origin, quotes_a_run
+from superlearner.report.findings import Origin
 from superlearner.ui.sections import search_controls as shared
 from superlearner.ui.sections.formulas import formula_menu
 from superlearner.ui.sections.search_controls import COLUMNS, number_box, output_span, search
@@ -176,7 +176,8 @@ def _show_settings(
         cautions=flags if found[MEETS].any() else [reading, *flags],
         lead=f"{reading} {robustness}".strip(),
         table=(table if len(found) <= WRAPPED_SETTINGS else table.T).reset_index(names="", allow_duplicates=True),
-        shows_runs=any(quotes_a_run(emulator, each) for each in (found, plain) if each is not None),
+        shows_runs=False,
+        found=[found] if plain is None else [found, plain],
     )
 
     bars = f"Outputs come with {goal.level:.0%} intervals for the mean."
