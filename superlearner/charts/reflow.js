@@ -5,6 +5,7 @@ class Reflow {
   static PASSES = 5
   static PANEL_LETTERS = 15 // the narrowest that a panel may be, in sizes of type
   static PROFILE_LETTERS = 7
+  static MOST_IN_A_PROFILE = 50 // inputs. A stored figure could claim any number
 
   // `names` are those that the figure may hold in a shortened form.
   constructor(figure, names, width, font) {
@@ -53,7 +54,8 @@ class Reflow {
 
   // Gives each panel that is free to move a row and a column. Others, such as those of a pairs plot, stay as they are.
   findPanels() {
-    if (this.layout.xaxis?.anchor === "free") return this.splitProfile()
+    const { anchor, range } = this.axis("x")
+    if (anchor === "free" && range?.[1] <= Reflow.MOST_IN_A_PROFILE) return this.splitProfile()
     const pairs = new Set(this.data.map(trace => `${trace.xaxis ?? "x"} ${trace.yaxis ?? "y"}`))
     const panels = [...pairs].map(pair => pair.split(" ")).map(([x, y]) => ({ x, y }))
     const domain = id => this.axis(id).domain ?? [0, 1]

@@ -28,7 +28,7 @@ OTHER_TAG = re.compile(r"<(?!(br|/?b|/?i|/?extra)>)")
 TALLEST = 20_000  # pixels
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)  # a whole report's, since the Share page asks for each at every rerun
 def safe_figure(stored: bytes) -> Drawn:
     try:
         figure, floats = read_message(stored)

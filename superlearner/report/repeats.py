@@ -16,7 +16,7 @@ LONGEST_INLINE = 160  # letters of a value's code
 
 def repeating(emulator: Emulator) -> tuple[set[str], list[str]]:
     """The names that the lines need from the package, and the lines."""
-    writer, stale = _Writer(emulator.formulas), outdated(emulator)
+    writer, stale = _Writer(emulator), outdated(emulator)
     for position, finding in enumerate(emulator.shown_findings, 1):
         writer.lines += ["", f"# Finding {position}: {finding.title!r}"]
         if finding.id in stale:
@@ -32,10 +32,10 @@ def repeating(emulator: Emulator) -> tuple[set[str], list[str]]:
 
 
 class _Writer:
-    def __init__(self, formulas: dict[str, str]) -> None:
+    def __init__(self, emulator: Emulator) -> None:
         self.lines: list[str] = []
         self.imports: set[str] = set()
-        self.formulas = formulas
+        self.formulas, self.will_run = emulator.formulas, emulator.will_run and emulator.will_run.name
         self.variables: dict[str, str] = {}  # by code, so that nothing long is written or worked out twice
 
     def repeat(self, finding: Finding, position: int) -> None:
@@ -56,7 +56,9 @@ class _Writer:
         template = ANALYSES[analysis].code
         codes = {name: "name" if name == looped else self._value(name, each) for name, each in arguments.items()}
         self.imports.update(re.findall(r"^(\w+)\(", template))
-        return template.format(all=_keywords(codes), **codes)
+        is_of_failures = self.will_run and arguments.get("output") == self.will_run
+        asked = f"emulator.about({self.will_run!r})" if is_of_failures else "emulator"
+        return template.format(emulator=asked, all=_keywords(codes), **codes)
 
     def _value(self, name: str, value: Any) -> str:
         if name == "posterior":

@@ -12,7 +12,7 @@ from streamlit.testing.v1 import AppTest
 from superlearner import first_design, train
 from superlearner.charts.drawing import read_message
 from superlearner.charts.risk import chance_texts
-from superlearner.emulator import frame_to_parquet
+from superlearner.emulator import WILL_RUN, frame_to_parquet
 from superlearner.explore.risk.outlook import Chance
 from superlearner.report.analyses import ANALYSES
 from superlearner.report.figures import safe_figure
@@ -29,12 +29,13 @@ RANGES = {"rate": (0.001, 1.0), "dose": (1.0, 9.0), SOIL: ["clay", "sand"]}
 
 
 def emulator_of_a_crop():
-    """With an input over decades, an input of labels, a noisy output and a curve."""
-    runs = first_design(RANGES, 60, log=["rate"])
+    """With an input over decades, an input of labels, a noisy output, a curve and runs that failed."""
+    runs = first_design(RANGES, 80, log=["rate"])
     mass = 5 + np.log10(runs["rate"]) + runs["dose"] / 3 + (runs[SOIL] == "clay")
     runs["mass"] = mass + np.random.default_rng(0).normal(0, 0.4, len(runs))
     runs["cost"] = 10 + runs["dose"] ** 2 / 9
     runs = runs.assign(**{f"height_{day}": mass * (1 - np.exp(-day / 3)) for day in range(1, 9)})
+    runs.loc[runs["rate"] > 0.25, runs.columns[3:]] = np.nan
     return train(runs, ["mass", "cost", "height"], list(RANGES), ["linear"], folds=3, n_jobs=1)
 
 
@@ -65,12 +66,12 @@ def tour(tab):
     visit("train")
     visit("scores")
     visit("effects", output="margin", traces=20, centred=True)
-    visit("effects", curves="ALE")
+    visit("effects", curves="ALE", output=WILL_RUN)
     visit("effects", effects_view="Two inputs", map_third=SOIL)
     visit("effects", output="height")
     view.setting["dose"] = 3.0
     view.scenarios |= {"it's low": {"rate": 0.01, "dose": 2.0, SOIL: "sand"}}
-    view.scenarios |= {"high": {"rate": 0.5, "dose": 7.0, SOIL: "clay"}}
+    view.scenarios |= {"high": {"rate": 0.1, "dose": 7.0, SOIL: "clay"}}
     visit("what-if", ["Add to report"], level=0.8, baseline="high")
     for method in ("Sobol indices", "Morris", "Permutation", "Runs only (PAWN)"):
         visit("sensitivity", method=method)
