@@ -148,12 +148,17 @@ class Reflow {
     for (const [name, axis] of Object.entries(layout).filter(([name]) => /^[xy]axis/.test(name))) {
       Object.assign(axis, { automargin: true, ticklabeloverflow: "allow" }, axis.nticks < 5 && { nticks: 5 })
       if (axis.title?.text) axis.title = { ...axis.title, standoff: 5, font: { size: font.size } }
+      if (name[0] === "y") axis.ticklabelstandoff ??= 4
       if (name[0] === "y" && axis.ticktext)
         axis.ticktext = axis.ticktext.map(text => this.lines(text, 0.36 * this.width))
     }
-    layout.legend = { ...layout.legend, x: 0, xanchor: "left", maxheight: 1000, font: { size: font.size } }
+    const key = { x: 0, xanchor: "left", maxheight: 1000, tracegroupgap: 0, font: { size: font.size } }
+    layout.legend = { ...layout.legend, ...key }
     if (layout.legend.title) Object.assign(layout.legend.title, { side: "top", font: { size: font.size } })
+    const keyed = new Set() // so that what each panel has is in the legend once
     for (const trace of this.data) {
+      if (keyed.has(trace.name)) trace.showlegend = false
+      if (trace.showlegend !== false) keyed.add(trace.name)
       if (trace.name) trace.name = this.lines(trace.name, this.width - 60)
       if (trace.text) trace.textfont = { ...trace.textfont, size: font.size }
       if (trace.mode?.includes("text")) trace.cliponaxis = false

@@ -94,6 +94,7 @@ def _show_charts(
             {"input": swept} | arguments(changes),
             outputs=[output],
             cautions=[CORRELATED] if options and emulator.neighbourhood.dependent else [],
+            lead=_colour_key(emulator, look) if options and not isinstance(swept, str) else "",
             shows_runs=from_rows or (look.rug and isinstance(swept, str)),
         )
 
@@ -142,6 +143,13 @@ def rows_note(emulator: Emulator, ranges: Ranges, others: str) -> str:
     left = subject_of(emulator, None, ranges, several=True).inside(runs).sum()
     rows = "rows" if len(runs) == len(emulator.used_rows) else "distinct settings"
     return f"Other inputs come from the table: the ranges leave {left:,} of its {len(runs):,} {rows}."
+
+
+def _colour_key(emulator: Emulator, look: Look) -> str:
+    """For small panels, which have no colour bar."""
+    if not (look.ice and look.colour_by) or emulator.space[look.colour_by].levels:
+        return ""
+    return f"Traces are purple where {emulator.title(look.colour_by)} is low, and yellow where it is high."
 
 
 def unpicked(panels: go.Figure) -> dict[str, Any]:
@@ -244,7 +252,7 @@ def _show_panels(
 
     figure = charts.panels_figure(effects, look, emulator.title, *shape, enlarged)
     reading = charts.panels_reading(effects, emulator.title, brief=True)
-    exported = charts.panels_heading(effects[0], emulator.title) | unpicked(figure)
+    exported = charts.panels_heading(effects[0], emulator.title) | unpicked(figure) | {"showlegend": True}
     about = emulator.title(effects[0].output)
     live: dict[str, Any] = {"on_event": enlarge, "choose_panel": True, "for_export": exported}
     if show_chart(figure, numbers, name, reading, about, origin=origin, **live):

@@ -86,7 +86,8 @@ def _show_charts(emulator: Emulator, output: str, enlarged: str, options: dict[s
         figure = fans_figure(fans, emulator.title, columns, HEIGHT // max(2, -(-len(names) // columns)), enlarged)
         numbers, reading = pd.concat([each.to_frame() for each in fans]), fans_reading(fans, emulator.title)
         along = f" by {emulator.title(large.kind.axis.name)}" if isinstance(large.kind, Curve) else ""
-        exported = unpicked(figure) | {"title": {"text": plotly_safe(emulator.title(output) + along)}}
+        heading = {"text": plotly_safe(emulator.title(output) + along)}
+        exported = unpicked(figure) | {"title": heading, "showlegend": not isinstance(large.kind, Curve)}
         live: dict[str, Any] = {"on_event": enlarge, "choose_panel": True, "for_export": exported}
         if show_chart(figure, numbers, "fans", reading, emulator.title(output), origin=origin(names), **live):
             st.rerun()  # the choice of input lies outside this fragment
