@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from dashboard import AUDIT, charts, choose, download, go, open_tab, press, settle, type_number
 from generated_tables import grid
+from playwright.sync_api import expect
 
 from superlearner import train
 
@@ -102,7 +103,7 @@ def test_every_chart_is_legible_and_shows_its_data(start, page, tmp_path, make, 
     settle(page)
     report = download(page, page.get_by_role("button", name="Download the report")).rename(tmp_path / "report.html")
     page.goto(report.as_uri())
-    page.wait_for_function("[...document.querySelectorAll('.live')].every(each => each.ariaBusy === 'false')")
+    expect(page.get_by_text("Drawing the charts.")).to_have_count(0)
     faults += [f"Report, {fault}" for fault in page.evaluate(AUDIT)]
     server.stop()
     assert not faults, "\n".join(faults)

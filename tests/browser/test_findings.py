@@ -110,7 +110,7 @@ def test_a_chart_is_kept_as_it_is_seen_until_the_report_is_printed(server, page,
 
     report = download(page, page.get_by_role("button", name="Download the report"))
     page.goto(report.rename(tmp_path / "report.html").as_uri())
-    expect(page.get_by_role("status")).to_have_count(0)
+    expect(page.get_by_text("Drawing the charts.")).to_have_count(0)
     first, sent, _ = page.locator(".finding").all()
     expect(first).to_contain_text(re.compile("Out of date.*In my <own> words", re.DOTALL))
     assert first.locator(".plot").evaluate(Y_SPAN) == pytest.approx(zoomed)

@@ -151,6 +151,7 @@ def test_text_stays_text_on_pages_in_the_report_and_in_spreadsheets(server, page
     report = download(page, page.get_by_role("button", name="Download the report")).rename(tmp_path / "report.html")
     page.context.set_offline(True)
     page.goto(report.as_uri())
+    expect(page.get_by_text("Drawing the charts.")).to_have_count(0)
     expect(page.locator(".js-plotly-plot")).to_have_count(4)
     assert all(name in shown() for name in [*names, path.name])
     assert re.search(r"SHA-256 is \w{64}", shown())

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from dashboard import charts, download, go, open_tab, settle, type_number
+from playwright.sync_api import expect
 from samples import smooth
 
 from superlearner import train
@@ -56,7 +57,7 @@ def test_no_page_chart_or_download_holds_the_inputs_of_a_run(start, page, saved)
     go(page, "Share")
     report = download(page, page.get_by_role("button", name="Download the report"))
     page.goto(report.rename(saved.with_name("report.html")).as_uri())
-    page.wait_for_function("[...document.querySelectorAll('.live')].every(each => each.ariaBusy === 'false')")
+    expect(page.get_by_text("Drawing the charts.")).to_have_count(0)
     files = [download(page, link).read_text("utf-8") for link in page.get_by_role("link", name="CSV").all()]
     drawn = page.locator(".plot").evaluate_all(
         "plots => JSON.stringify(plots.map(plot => plot._fullData.map(t => t.x)))"
