@@ -72,7 +72,8 @@ class Reflow {
     const needsRoom = hasRows || this.axis(panels[1].y).title?.text
     const most = Math.max(1, Math.floor(this.width / this.font.size / Reflow.PANEL_LETTERS / (needsRoom ? 1.2 : 1)))
     this.columns = Math.ceil(panels.length / Math.ceil(panels.length / most))
-    this.panelHeight = hasRows ? this.tall : Math.min(((this.columns > 2 ? 0.8 : 0.62) * this.width) / this.columns, 240)
+    const aspect = this.columns > 2 ? 0.8 : 0.62
+    this.panelHeight = hasRows ? this.tall : Math.min((aspect * this.width) / this.columns, 240)
     const isShared = panels[1].y === "y" || this.axis(panels[1].y).showticklabels === false
     for (const [position, panel] of panels.entries()) {
       panel.heading = this.layout.annotations?.find(

@@ -175,17 +175,16 @@ def show_chart(
     reading: str | None = None,
     about: str = "",
     *,
-    origin: Origin | None,
+    origin: Origin,
     **live: Any,
 ) -> dict[str, Any] | None:
     """A chart with its reading and downloads, whose names say what it is `about`.
 
-    With an `origin` it can be added to the report. `live` and the event returned are those of `live_chart`.
+    The `origin` goes with it into the report. `live` and the event returned are those of `live_chart`.
     """
     stem, reading = file_stem(f"{name} {about}"), reading or ""
-    if origin:
-        live["keeping"] = _keeping(Shown(origin, stem, numbers, reading, figure, live.get("for_export")))
-        live["names"] = names_in(origin.source)
+    live["keeping"] = _keeping(Shown(origin, stem, numbers, reading, figure, live.get("for_export")))
+    live["names"] = names_in(origin.source)
     with st.container(gap=None, horizontal_alignment="right"):
         event = live_chart(figure, f"chart-{file_stem(name)}", stem, reading, **live)
         download_csv(numbers, f"{name} {about}", icon=None, key=f"csv-{file_stem(name)}")
@@ -221,7 +220,7 @@ def _keeping(shown: Shown) -> Keeping | None:
             session.tab().notice = str(error)
             st.rerun()  # the whole page, even from within a fragment
 
-    alike = [each for each in project.view.findings if each.title == shown.origin.title]  # which spares most a digest
+    alike = [each for each in project.view.findings if each.title == shown.origin.title]  # most need no digest
     return Keeping([each.seen for each in alike if each.digest == shown.digest], keep)
 
 
