@@ -25,7 +25,7 @@ class Reflow {
   restyled(part, names, key = "") {
     if (typeof part === "string") return part.includes("…") ? Reflow.speltOut(part, names) : part
     if (Array.isArray(part)) return typeof part[0] === "number" ? part : part.map(each => this.restyled(each, names))
-    if (!part || typeof part !== "object") return part
+    if (!part || typeof part !== "object" || ArrayBuffer.isView(part)) return part
     const entries = Object.entries(part).map(([name, each]) => [name, this.restyled(each, names, name)])
     return { ...Object.fromEntries(entries), ...(key.endsWith("font") && { size: this.font.size }) }
   }
@@ -134,7 +134,7 @@ class Reflow {
   // A profiler's trace within one input's stretch of the axis. Only the level line ends on whole numbers.
   static partOf(trace, input) {
     const x = trace.x.map(at => (Number.isInteger(at) ? Math.min(Math.max(at, input), input + 1) : at))
-    const isOwn = (_, point) => x[point] === null || (x[point] >= input && x[point] <= input + 1)
+    const isOwn = (_, point) => !Number.isFinite(x[point]) || (x[point] >= input && x[point] <= input + 1)
     return { ...trace, x: x.filter(isOwn), y: trace.y.filter(isOwn) }
   }
 
