@@ -176,7 +176,7 @@ class Reflow {
   // A surface's words are painted, and cannot be measured. The narrower it is, the further back it is seen from.
   fitSurface() {
     const { layout, width } = this
-    const distance = Math.max(1.15, 1.6 - width / 1600)
+    const distance = Math.max(1.15, 1.8 - width / 1200)
     const eye = Object.entries(layout.scene.camera.eye).map(([way, at]) => [way, at * distance])
     layout.scene.camera.eye = Object.fromEntries(eye)
     if (width < 500) {
