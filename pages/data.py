@@ -17,6 +17,8 @@ from superlearner.ui.sections.summaries import summary_menu
 from superlearner.ui.session import kept, widget_key
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import (
+    PREVIEW_COLUMNS,
+    PREVIEW_ROWS,
     example_button,
     input_errors,
     next_button,
@@ -27,7 +29,6 @@ from superlearner.ui.widgets import (
 )
 from superlearner.workspace import Project, remembered
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 1000, 300
 tab = session.tab()
 
 

@@ -1,5 +1,6 @@
 """Risk: how likely is it?"""
 
+from copy import copy
 from typing import Any
 
 import pandas as pd
@@ -32,7 +33,7 @@ MOST_OUTPUTS = 6
 page_header("Risk", "How likely is it?")
 emulator = require_emulator()
 view = session.tab().view
-offered = [*emulator.curve_outputs, *emulator.numbers]
+offered = emulator.curves_and_numbers
 
 
 def show_together(outlook: Outlook) -> None:
@@ -71,7 +72,8 @@ with results, input_errors():
         summary_menu(emulator.curve_outputs)
     space = uncertain_space(emulator.space.restrict(view.ranges), view.uncertain)
     key = "outlook", repr([chosen, view.ranges, view.uncertain])
-    outlook = remembered(emulator, key, lambda: Outlook.of(emulator, chosen, space))
+    # Of a copy, since a remembered result that held its owner would keep that alive.
+    outlook = remembered(emulator, key, lambda: Outlook.of(copy(emulator), chosen, space))
     warn_if_poor(emulator, [name for name in chosen if not is_mostly_chance(emulator, name)])
     together = st.container()
     for name in chosen:

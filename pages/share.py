@@ -1,12 +1,13 @@
 """How do I keep this, or show it to others?"""
 
 import os
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from superlearner.emulator import frame_to_parquet, to_archive
+from superlearner.emulator import Emulator, frame_to_parquet, to_archive
 from superlearner.report.methods import methods_text
 from superlearner.report.page import report_html
 from superlearner.report.script import tables_for_script, training_script
@@ -23,6 +24,12 @@ visitor = session.tab().visitor
 
 def download(what: str, content: Any, name: str, **look: Any) -> None:
     st.download_button(f"Download {what}", content, name, on_click="ignore", icon=":material/download:", **look)
+
+
+def saved(emulator: Emulator) -> bytes:
+    """Without a formula that a retraining has broken, which would stop every prediction from the file."""
+    sound = {name: text for name, text in emulator.formulas.items() if name in emulator.numbers}
+    return to_archive(replace(emulator, formulas=sound)).to_bytes()
 
 
 def stored_work() -> None:
@@ -57,7 +64,7 @@ with report:
 with keep:
     st.subheader("Keep the emulator", anchor=False)
     st.markdown("One file with the table, scores, scenarios and findings. It opens on the Data page, ready to use.")
-    download("the emulator", lambda: to_archive(emulator).to_bytes(), f"{stem}.emulator", disabled=SITE.view_only)
+    download("the emulator", partial(saved, emulator), f"{stem}.emulator", disabled=SITE.view_only)
     st.caption("Ask its owner for the file." if SITE.view_only else "Whoever has the file has your table too.")
 with lab:
     st.subheader("Show it to the lab", anchor=False)

@@ -22,11 +22,13 @@ from superlearner.ui.sections.summaries import summary_menu
 from superlearner.ui.session import kept, kept_among, widget_key
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import (
+    PREVIEW_COLUMNS,
+    PREVIEW_ROWS,
     add_button,
+    column_titles,
     download_csv,
     input_errors,
     page_header,
-    pick_columns,
     require_emulator,
     show_chart,
 )
@@ -34,7 +36,7 @@ from superlearner.workspace import SITE, remembered
 
 FIRST_OUTPUTS, MOST_CURVES = 3, 4
 DRAWS = 20_000
-PREVIEW_ROWS, PREVIEW_COLUMNS = 1000, 300
+
 
 page_header("What if", "What happens at these settings?")
 emulator = require_emulator()
@@ -43,8 +45,16 @@ view = tab.view
 
 
 def choose(label: str, names: list[str], first: int) -> list[str]:
+    """One that has just been added, such as a curve's peak, joins those on show."""
+    key, controls = f"shown-{label}", view.controls
+    chosen = [name for name in controls.get(key, names[:first]) if name in names]
+    added = [name for name in names if name not in [*controls.get(f"offered-{label}", names), *chosen]]
+    if len(added) == 1:
+        chosen = controls[key] = chosen + added
+    controls[f"offered-{label}"] = names
     with st.popover(label):
-        chosen = pick_columns(emulator, f"{label} shown", names, f"shown-{label}", default=names[:first], width=420)
+        tie = kept(key, chosen, lambda picked: controls.update({key: picked}))
+        st.multiselect(f"{label} shown", names, format_func=column_titles(emulator), width=420, **tie)
     return chosen or names[:first]
 
 
@@ -183,9 +193,7 @@ def show_table_of_settings(options: dict[str, Any]) -> None:
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    chosen = choose(
-        "Outputs", [*emulator.curve_outputs, *emulator.numbers], FIRST_OUTPUTS + len(emulator.curve_outputs[:2])
-    )
+    chosen = choose("Outputs", emulator.curves_and_numbers, FIRST_OUTPUTS + len(emulator.curve_outputs[:2]))
     curves = [name for name in chosen if name in emulator.curve_outputs][:MOST_CURVES]
     outputs = [name for name in chosen if name in emulator.numbers]
     inputs = choose("Inputs", emulator.by_importance(), SHOWN_FIRST)
@@ -226,7 +234,7 @@ if view.scenarios:
     show_scenarios(outputs, options)
 if emulator.shows_runs:
     st.subheader("Nearest real runs", anchor=False)
-    st.caption("What the simulator gave nearest to this setting. A distance of 1 is the width of one input's range.")
+    st.caption("The runs nearest to this setting. A distance of 1 is the width of one input's range.")
     nearest = nearest_runs(emulator, complete_setting(emulator, view.setting, ranges))
     st.dataframe(nearest, column_config={name: emulator.title(name) for name in nearest.columns})
 if not SITE.view_only:

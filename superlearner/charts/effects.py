@@ -84,7 +84,7 @@ def panels_figure(
 def panels_heading(effect: Effect, title: Titles = str) -> dict[str, Any]:
     """Layout that names the output, for panels shown without the enlarged one."""
     heading = {"text": plotly_safe(_y_title(effect, title)), "x": 0.01}
-    return {"title": heading, "margin": {"l": 36, "r": 16, "t": 44, "b": 6}, "shapes": []}
+    return {"title": heading, "margin": {"l": 36, "r": 16, "t": 44, "b": 6}}
 
 
 def shared_span(effects: Sequence[Effect], look: Look) -> Span:

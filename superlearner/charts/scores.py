@@ -111,7 +111,8 @@ def agreement_chart(emulator: Emulator, output: str, most_points: int = POINTS) 
 
 def _confusion_chart(counts: pd.DataFrame) -> Chart:
     shares, places = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy(), list(range(len(counts)))
-    names = {"tickvals": places, "ticktext": [shortened(label, 14) for label in counts.index], "showgrid": False}
+    names = {"tickvals": places, "ticktext": [shortened(label, 14) for label in counts.index]}
+    names |= {"showgrid": False, "zeroline": False}
     across, up = names | {"title": "Likeliest, out of fold"}, names | {"title": "Observed", "autorange": "reversed"}
     figure = new_figure(height=HEIGHT, margin={"l": 56, "r": 10, "t": 6, "b": 46}, xaxis=across, yaxis=up)
     cells = {"colorscale": [translucent(PALETTE[0], 0.04), translucent(PALETTE[0], 0.75)], "zmin": 0, "zmax": 1}

@@ -95,6 +95,11 @@ class Emulator:
         return [*self._numbers, *(name for name in self.formulas if not self.formula_book.fault_in(name))]
 
     @property
+    def curves_and_numbers(self) -> list[str]:
+        """All that can be observed, limited or shown at a setting."""
+        return [*self.curve_outputs, *self.numbers]
+
+    @property
     def row_word(self) -> str:
         """What a row of `frame` is to the user, whose own table may have many rows for each."""
         return "row" if self.unfolded is None else "run"

@@ -65,7 +65,7 @@ def to_archive(emulator: "Emulator") -> Archive:
 
 def read(source: str | os.PathLike[str] | IO[bytes]) -> dict[str, Any]:
     """The fields of the Emulator that a file holds."""
-    file = Path(source) if isinstance(source, str | os.PathLike) else source
+    file = Path(os.path.expanduser(source)) if isinstance(source, str | os.PathLike) else source
     name = Path(getattr(file, "name", "The file")).name
     try:
         archive = Archive.read(file)

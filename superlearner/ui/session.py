@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from superlearner.errors import InputError
 from superlearner.ui.server.gate import VISITOR_COOKIE, is_owner
 from superlearner.workspace import SITE, Project, Tab, visitor_with
 
@@ -57,6 +58,22 @@ def widget_key(name: str) -> str:
     return f"{opened.id}-{name}" if opened else name
 
 
+def changed(drawn_for: Project | None, change: Callable[[], object]) -> bool:
+    """Makes and saves a change that a page asked for, unless that page no longer shows what is open."""
+    current = tab()
+    if current.project is not drawn_for:
+        current.notice = "This page was out of date, so that change was not made. It now shows what is open."
+        return False
+    if current.project:
+        current.project.catch_up()
+    try:
+        change()
+    except InputError as error:
+        current.notice = str(error)
+    current.save()
+    return True
+
+
 def kept(
     name: str, value: Any = None, change: Callable[[Any], object] | None = None, redraw: str | None = None
 ) -> dict[str, Any]:
@@ -74,19 +91,10 @@ def kept(
     if (change or name in controls or value is not None) and (is_new or st.session_state.get(key, ...) != shown):
         st.session_state[key] = shown
 
+    store = change or (lambda value: tab().view.controls.update({name: value}))
+
     def on_change() -> None:
-        current = tab()
-        if current.project is not drawn_for:
-            current.notice = "This page was out of date, so that change was not made. It now shows what is open."
-            return
-        if current.project:
-            current.project.catch_up()
-        if change:
-            change(st.session_state[key])
-        else:
-            current.view.controls[name] = st.session_state[key]
-        current.save()
-        if redraw:
+        if changed(drawn_for, lambda: store(st.session_state[key])) and redraw:
             st.rerun(redraw)
 
     return {"key": key, "on_change": on_change, "persist_state": "session"}

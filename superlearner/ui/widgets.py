@@ -27,6 +27,8 @@ from superlearner.workspace import remembered
 
 MOST_NAMES = 300  # of a table's columns
 
+PREVIEW_ROWS, PREVIEW_COLUMNS = 1000, 300
+
 
 @contextmanager
 def input_errors() -> Iterator[None]:

@@ -8,4 +8,4 @@ from superlearner.workspace.site import ROOT, SITE, Site
 from superlearner.workspace.store import DELETED, State
 from superlearner.workspace.tab import Tab
 from superlearner.workspace.uploads import Reading
-from superlearner.workspace.visitor import Visitor, release_idle, visitor_with
+from superlearner.workspace.visitor import release_idle, visitor_with

@@ -1,11 +1,13 @@
 """The recipe as it stands on the pages, and each way in which they change it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from superlearner.candidates import LIBRARY, Choice, Shape
 from superlearner.emulator import Recipe, runs_of
@@ -47,7 +49,11 @@ class Draft:
 
     def regroup(self, table: Table, **folding: Any) -> None:
         """With another axis, or other curves. The roles are proposed afresh, since the columns are others."""
+        axis, inputs = self.recipe.axis, self.columns("input")
         vars(self).update(vars(self._carried(table, Draft.proposed(table, replace(self.recipe, **folding)))))
+        if axis in table.frame and self.recipe.axis is None and is_numeric_dtype(table.frame[axis]):
+            for column in (*inputs, axis):  # what the curves ran along is no result
+                self.set_role(column, "input", table)
 
     def split(self, curve: str, table: Table) -> None:
         """Each column of a wide curve becomes an output of its own."""
@@ -89,18 +95,23 @@ class Draft:
 
     def carried_to(self, table: Table) -> "Draft":
         """For another reading of the same files: the user's choices, for the columns that are still there."""
+        columns, recipe = table.frame.columns, self.recipe
+        curves = {name: ends for name, ends in recipe.curves.items() if all(end in columns for end in ends)}
+        if curves or recipe.axis in columns:
+            with suppress(InputError):  # the rows may no longer fall into such curves
+                return self._carried(table, Draft.proposed(table, replace(recipe, curves=curves)))
         return self._carried(table, Draft.proposed(table))
 
     def _carried(self, table: Table, new: "Draft") -> "Draft":
         runs = new.runs(table)
         for column, role in self.chosen_roles.items():
-            summary = Summary.named(column)
+            summary = Summary.named(column, runs.curves)
             if (column in runs.frame and column not in runs.curves) or (summary and summary.curve in runs.curves):
                 new.set_role(column, role, table)
         roles = {name: getattr(new.recipe, name) for name in (*_ROLE_FIELDS, "axis", "curves")}
         keep = {name: values for name, values in self.recipe.keep.items() if name in runs.frame}
         recipe = replace(self.recipe, keep=keep, **self._by_output(new.recipe.outputs), **roles)
-        return Draft(recipe, new.chosen_roles, new.in_doubt)
+        return Draft(recipe, self.chosen_roles | new.chosen_roles, new.in_doubt)  # a column may come back
 
     def _by_output(self, outputs: Sequence[str]) -> dict[str, Any]:
         """The fields that have a value for each output, for these outputs only."""

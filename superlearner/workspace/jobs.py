@@ -101,7 +101,7 @@ class JobQueue:
         assert trainer and trainer.stdin and trainer.stdout
         started = time.monotonic()
         try:
-            pickle.dump(call, trainer.stdin)
+            trainer.stdin.write(pickle.dumps(call))  # whole first, since a page may add to the emulator meanwhile
             trainer.stdin.flush()
             while (reply := pickle.load(trainer.stdout))[0] == Status.RUNNING:
                 job.progress = reply[1]
@@ -109,6 +109,11 @@ class JobQueue:
             trainer.kill()
             trainer.wait()
             reply = Status.FAILED, f"The training process was stopped from outside, perhaps for lack of memory. {KEPT}"
+        except Exception:  # one visitor's job must not stop the queue for everyone
+            traceback.print_exc()
+            trainer.kill()
+            trainer.wait()
+            reply = Status.FAILED, FAULT
         with self._changed:
             job.seconds = time.monotonic() - started
             if job.active and not self._closed:

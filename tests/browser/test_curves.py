@@ -59,6 +59,9 @@ def test_a_long_table_is_emulated_as_curves_on_every_page(start, page, tmp_path)
     press(page, "Peak")
     expect(page.get_by_text("x0 matters most: it explains 100% of the variance in peak of y")).to_be_visible()
 
+    go(page, "What if")
+    expect(page.locator(".st-key-chart-what-if-1").get_by_text("peak of y").first).to_be_visible()
+
     go(page, "Scores")
     choose(page, "Output", "size")
     audit(page, "confusion", 2)

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+import true_curves
 from samples import smooth
 
 from superlearner import Choice
@@ -67,3 +68,21 @@ def test_a_change_of_preset_keeps_the_folds_and_a_candidate_of_ones_own():
     own = draft.add_own(Choice("linear", scaler="minmax"))
     draft.choose_preset("quick")
     assert draft.recipe.folds == 3 and draft.offered([Shape(100, 3)])[own]
+
+
+def test_a_curve_that_was_made_by_hand_outlasts_more_rows():
+    frame = true_curves.wide(true_curves.dose, true_curves.settings(true_curves.dose, 30))
+    frame.columns = [*frame.columns[:3], *"ABCDEFGHIJKLM"]
+    draft = Draft.proposed(Table(frame[:20]))
+    draft.regroup(Table(frame[:20]), curves={"flow": ("A", "M")})
+    assert draft.carried_to(Table(frame)).recipe.outputs == ("flow",)
+
+
+def test_a_summary_comes_back_with_its_axis():
+    table = Table(true_curves.long(true_curves.dose, true_curves.settings(true_curves.dose, 20)))
+    draft = Draft.proposed(table)
+    draft.set_role("peak of y", "output", table)
+    draft.regroup(table, axis=None)
+    assert draft.recipe.outputs == ("y",) and "day" in draft.recipe.inputs
+    draft.regroup(table, axis="day")
+    assert draft.recipe.outputs == ("y", "peak of y")

@@ -9,7 +9,7 @@ from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.training import train_by
 from superlearner.ensemble import workers
 from superlearner.tables import Table, Upload
-from superlearner.workspace.jobs import QUEUE, Status
+from superlearner.workspace.jobs import QUEUE, Job, Status
 from superlearner.workspace.memo import remembered
 from superlearner.workspace.uploads import Reading
 from superlearner.workspace.view import View
@@ -102,3 +102,10 @@ def test_a_retraining_resets_only_the_controls_whose_column_has_gone_or_changed(
     assert not view.carry_over(old, old)
     assert view.carry_over(old, new)
     assert view.controls == kept | {"held": ["dose"]}
+
+
+def test_a_job_that_cannot_be_sent_fails_and_the_next_one_runs(finished):
+    broken, sound = Job(lambda progress: 1), Job("done".format)
+    for job in (broken, sound):
+        QUEUE.submit(job)
+    assert finished(broken).status == Status.FAILED and finished(sound).status == Status.DONE

@@ -55,7 +55,7 @@ def as_columns(table: pd.DataFrame) -> dict[str, list[Any]]:
 
 def kept_observations(emulator: Emulator) -> dict[str, list[Observed]]:
     """Those of the Calibrate page, for the outputs that the emulator still has."""
-    kept, outputs = emulator.observations, [*emulator.curve_outputs, *emulator.numbers]
+    kept, outputs = emulator.observations, emulator.curves_and_numbers
     measured = {name: how for name, how in kept.get("measured", {}).items() if name in outputs}
     return observations_in(emulator, pd.DataFrame(kept.get("columns", {})), measured)
 

@@ -103,7 +103,10 @@ def _show_chart(
     now, held_at = {third: setting[third]} if third else {}, ""
     if span:
         held_at = f" at {emulator.title(span.name)} = {value_text(span, code)}"
-        live = {"sliders": [slider(span, code, emulator.title(span.name))], "on_event": partial(move_setting, [span])}
+        live = {
+            "sliders": [slider(span, code, emulator.title(span.name))],
+            "on_event": partial(move_setting, [span], session.tab().project),
+        }
         live["follow"] = lambda moves: frame_at(now | moved_to([span], moves))
     frame, exported = frame_at(now), {"title": {"text": plotly_safe(f"{emulator.title(output)}{held_at}")}}
     fixed, is_averaged = {name: setting[name] for name in held} | now, not held and len(emulator.inputs) > 2 + len(now)

@@ -52,7 +52,7 @@ def show_forecast(emulator: Emulator, outputs: list[str], inputs: list[str], fit
         emulator.title(outputs[0]),
         origin=origin,
         warns=frame.warns,
-        on_event=partial(move_setting, sliders),
+        on_event=partial(move_setting, sliders, session.tab().project),
         follow=lambda moves: frame_at(now | moved_to(sliders, moves)),
         sliders=[slider(each, codes[each.name], emulator.title(each.name)) for each in sliders],
     )

@@ -8,7 +8,6 @@ from superlearner.charts import risk as charts
 from superlearner.charts.risk import Bounds
 from superlearner.charts.style import plotly_safe
 from superlearner.emulator import Emulator, YesNo
-from superlearner.errors import InputError
 from superlearner.explore.risk.outlook import Chance, Outlook
 from superlearner.explore.risk.spread import fan_in, first_limit, spread_in
 from superlearner.report.findings import Origin
@@ -95,15 +94,15 @@ def show_limit(outlook: Outlook, name: str) -> None:
     def follow(moves: dict[int, float]) -> Frame:
         return frame_at(moved(moves[0]), outlook.chance({name: moved(moves[0])}, steer=False))
 
+    drawn_for = session.tab().project
+
     def let_go(event: Event) -> None:
-        tab, end = session.tab(), event["moves"]["0"]
-        if tab.project:
-            tab.project.catch_up()
-        try:
-            tab.view.limits[name] = list(moved(typed_number(end) if isinstance(end, str) else end))
-        except InputError as error:
-            tab.notice = str(error)
-        tab.save()
+        end = event["moves"]["0"]
+
+        def store() -> None:
+            session.tab().view.limits[name] = list(moved(typed_number(end) if isinstance(end, str) else end))
+
+        session.changed(drawn_for, store)
 
     def turn(chosen: str) -> None:
         session.tab().view.limits[name] = [ends[0], None] if chosen == SIDES[0] else [None, ends[0]]

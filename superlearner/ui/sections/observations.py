@@ -30,7 +30,7 @@ SIZES = {
 
 def observation_controls(emulator: Emulator, wide: DeltaGenerator) -> None:
     """They write to the view's observations. A table of them goes in the `wide` place."""
-    offered, kept_now = [*emulator.curve_outputs, *emulator.numbers], _observations()
+    offered, kept_now = emulator.curves_and_numbers, _observations()
     if "measured" not in kept_now:
         _choose(emulator, offered[:1])
     names = [name for name in kept_now["measured"] if name in offered]
@@ -152,7 +152,7 @@ def _from_a_file(emulator: Emulator) -> None:
     if len(table) > MOST_POINTS:
         raise InputError(f"The file has {len(table):,} rows of observations, and the limit is {MOST_POINTS:,}.")
     _store(table)
-    _choose(emulator, [name for name in [*emulator.curve_outputs, *emulator.numbers] if name in table])
+    _choose(emulator, [name for name in emulator.curves_and_numbers if name in table])
     for name, way in _observations()["measured"].items():
         if own_column(table, name, TESTED) and "trials" not in way:
             _observations()["measured"][name] = _usual(emulator, name, "trials")

@@ -10,7 +10,6 @@ import streamlit as st
 from superlearner.charts.axes import Span
 from superlearner.charts.what_if import COVERS, profile_figure, profile_labels, profile_reading
 from superlearner.emulator import Emulator, Input
-from superlearner.errors import InputError
 from superlearner.explore.what_if import Profile, what_if
 from superlearner.report.findings import Origin
 from superlearner.tables import typed_number
@@ -19,6 +18,7 @@ from superlearner.ui.live.component import Event, Frame, slider
 from superlearner.ui.sections.ranges import SHOWN_FIRST
 from superlearner.ui.widgets import input_errors, show_chart
 from superlearner.wording import estimate_text, joined
+from superlearner.workspace import Project
 
 ROW_HEIGHTS, LEAST_ROW_HEIGHT = {1: 300, 2: 195, 3: 130}, 112
 POINTS_ACROSS = 168  # shared by the columns, so wider ones get smoother curves
@@ -69,7 +69,7 @@ def _show_bank(emulator: Emulator, position: int, spans: dict[str, Span], option
         origin=origin,
         warns=warns,
         readouts=readouts,
-        on_event=partial(move_setting, sliders),
+        on_event=partial(move_setting, sliders, session.tab().project),
         follow=lambda moves: frame_of(what_if(emulator, setting | moved_to(sliders, moves), **options)),
         sliders=[slider(each.input, each.code, emulator.title(each.input.name)) for each in profile.sweeps],
         for_export=profile_labels(profile, emulator.title),
@@ -85,16 +85,12 @@ def moved_to(sliders: list[Input], moves: Mapping[Any, Any]) -> dict[str, Any]:
     return values
 
 
-def move_setting(sliders: list[Input], event: Event) -> None:
-    tab = session.tab()
-    if tab.project:
-        tab.project.catch_up()
+def move_setting(sliders: list[Input], drawn_for: Project | None, event: Event) -> None:
+    def store(move: Mapping[Any, Any]) -> None:
+        session.tab().view.setting |= moved_to(sliders, move)
+
     for position, moved in event["moves"].items():
-        try:
-            tab.view.setting |= moved_to(sliders, {position: moved})
-        except InputError as error:
-            tab.notice = str(error)
-    tab.save()
+        session.changed(drawn_for, partial(store, {position: moved}))
     st.rerun()  # the whole page, even from within a fragment
 
 

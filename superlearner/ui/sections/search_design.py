@@ -4,9 +4,10 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from pandas.api.types import is_numeric_dtype
 
 from superlearner.charts.next_runs import batch_figure
-from superlearner.emulator import Space, describe_input
+from superlearner.emulator import Input, Space, describe_input
 from superlearner.errors import InputError
 from superlearner.explore.search.design import MAX_RUNS, METHODS, first_design
 from superlearner.report.findings import Origin
@@ -50,10 +51,15 @@ def show_first_design() -> None:
             reading += f" For {inputs} inputs, {RUNS_PER_INPUT * inputs} runs or more would be better."
         if method == "sobol" and count & (count - 1):
             reading += " A Sobol sequence is most even at a power of two, such as 64 or 128."
-        space = Space(tuple(describe_input(name, design[name]) for name in list(options["ranges"])[:2]))
+        space = Space(tuple(_described(name, design[name]) for name in list(options["ranges"])[:2]))
         origin = Origin(None, "A first design", "first_design", options, shows_runs=False)
         show_chart(batch_figure(design, space), design, "design", reading, origin=origin)
         download_csv(design, "first design", "Download the design", type="primary")
+
+
+def _described(name: str, values: pd.Series) -> Input:
+    """Labels are labels, however many there are for so few runs."""
+    return describe_input(name, values) if is_numeric_dtype(values) else Input.from_values(name, values, "category")
 
 
 def _typed_ranges() -> pd.DataFrame:

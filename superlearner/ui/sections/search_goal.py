@@ -149,8 +149,7 @@ def _settings_table(
 def _show_settings(
     emulator: Emulator, goal: Goal, found: pd.DataFrame, plain: pd.DataFrame | None, arguments: dict[str, Any]
 ) -> None:
-    named = dict.fromkeys([*(aim.name for aim in goal.aims), *goal.require])
-    outputs = [name for name in named if name in emulator.numbers]
+    outputs = [name for name in goal.names if name in emulator.numbers]
     reading = goal_reading(found, goal, emulator.title)
     if found[MEETS].any():
         st.markdown(f"**{markdown_safe(reading)}**")
@@ -165,7 +164,7 @@ def _show_settings(
     for warning, rows in found[found[WARNING] != ""].groupby(WARNING, sort=False):
         numbers = ", ".join(str(position + 1) for position in rows.index)
         flags.append(f"{plural(len(rows), 'Setting')} {numbers}: {warning}")
-    order = dict.fromkeys([*named, *emulator.by_importance(outputs), *emulator.numbers])
+    order = dict.fromkeys([*goal.names, *emulator.by_importance(outputs), *emulator.numbers])
     table = _settings_table(emulator, list(order), found, plain)
     origin = Origin(
         emulator,

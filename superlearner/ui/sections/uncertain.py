@@ -18,6 +18,7 @@ from superlearner.wording import counted, joined
 from superlearner.workspace import SITE
 
 RANGE, FIXED, ABOUT, SKEWED, ROWS = "Anywhere in a range", "Fixed", "About, give or take", "Skewed", "Rows from a file"
+SHOWN_AS = {ROWS: "From a file, or the posterior"}
 MOST_ROWS = 4000
 Purpose = Literal["uncertain", "priors"]
 BOXES = {
@@ -66,7 +67,7 @@ def _control(emulator: Emulator, each: Input, typical: Any, purpose: Purpose) ->
         starts |= {SKEWED: {"median": typical, "factor": 1.5}} if typical > 0 else {}
     way = _way_of(given)
     tie = kept(f"{purpose}-way-{name}", way, lambda way: store(starts[way]))
-    st.selectbox(label, list(starts | {way: None}), **tie)
+    st.selectbox(label, list(starts | {way: None}), format_func=lambda way: SHOWN_AS.get(way, way), **tie)
     box = partial(_box, f"{purpose}-{name}")
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         if way == FIXED:
