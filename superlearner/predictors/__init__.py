@@ -4,6 +4,7 @@ from superlearner.predictors.base import (
     blocks,
     by_row,
     evenly_picked,
+    moving_mean,
     nearest,
     plain_sweep,
     require,
@@ -18,5 +19,6 @@ from superlearner.predictors.network import Network
 from superlearner.predictors.packing import pack, rebuild, unpack
 from superlearner.predictors.polynomial import Polynomial, Term, padded, products
 from superlearner.predictors.predictor import Model, Predictor
+from superlearner.predictors.stand_in import StandIn
 from superlearner.predictors.transforms import LOGISTIC, PROBABILITY, Link, Warp
 from superlearner.predictors.trees import Trees

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from superlearner.errors import InputError
+from superlearner.predictors.stand_in import traceable
 
 CACHE_CELLS = 1 << 15  # a working array of this many numbers stays in the processor's cache
 SWEEP_PREDICTIONS = 100_000
+TIE_BREAK = 1e-9  # of a squared distance, for each place further down the list: above rounding, and below any real gap
 
 
 def blocks(rows: int, width: int, cells: int = CACHE_CELLS) -> Iterator[slice]:
@@ -30,19 +32,21 @@ def distance_factors(A: np.ndarray, B: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return left, np.vstack([B.T, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
 
 
+@traceable
 def nearest(
     points: np.ndarray, reference: np.ndarray, count: int, groups: tuple[np.ndarray, np.ndarray] | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Distances to the `count` nearest reference rows, nearest first, and their positions.
 
     With the `groups` of the points and of the reference, a point passes over the rows of its own group.
+    Of rows that are equally near, as they are on a grid, the earlier is taken, so that rounding does not choose.
     """
     count = min(count, len(reference) - (np.bincount(groups[1]).max() if groups else 0))
     distances, positions = np.empty((len(points), count)), np.empty((len(points), count), dtype=np.intp)
-    lengths = np.einsum("ij,ij->i", reference, reference)
+    left, right = distance_factors(points, reference)
+    right *= 1 + TIE_BREAK * np.arange(len(reference))
     for rows in blocks(len(points), len(reference), cells=1 << 20):
-        ranking = (-2 * points[rows]) @ reference.T
-        ranking += lengths
+        ranking = left[rows] @ right
         if groups:
             ranking[groups[0][rows, None] == groups[1]] = np.inf
         chosen = ranking.argmin(axis=1)[:, None] if count == 1 else np.argpartition(ranking, count - 1)[:, :count]
@@ -95,8 +99,17 @@ def evenly_picked(count: int, most: int) -> np.ndarray:
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))
 
 
+@traceable
 def by_row(wanted: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
     """`np.interp` for each row of `known` and `values`. Each row gets a stretch of its own on one long line."""
     wanted = np.clip(wanted, known[:, :1], known[:, -1:])
     shifts = (np.ptp(known) + 1) * np.arange(len(known))[:, None]
     return np.interp(wanted + shifts, (known + shifts).ravel(), values.ravel())
+
+
+@traceable
+def moving_mean(values: np.ndarray, width: int) -> np.ndarray:
+    """Along the last dimension, over an odd `width`, with the end values carried on past the ends."""
+    from scipy.ndimage import uniform_filter1d
+
+    return uniform_filter1d(values, width, mode="nearest")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from superlearner.predictors.base import blocks, by_row, require, require_shape
+from superlearner.predictors.stand_in import traceable
 
 SCALES = ("plain", "root", "log")
 REACH = 5.0  # lengths of the axis. A landmark is held within this far of it
@@ -59,6 +60,7 @@ class Representation:
     def __len__(self) -> int:
         return len(self.shape) + (1 + len(self.alignment.timing) if self.alignment else 0)
 
+    @traceable
     def curves(self, scores: np.ndarray, along: np.ndarray) -> np.ndarray:
         """A row for each row of `scores`."""
         if self.alignment is None:
@@ -115,6 +117,7 @@ def interpolated(along: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> n
     return values[..., below] * (1 - share) + values[..., below + 1] * share
 
 
+@traceable
 def brackets(along: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each wanted value, the position below it, and how far it lies towards the next."""
     below = along[1:-1].searchsorted(wanted, side="right")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from superlearner.predictors.base import Form, blocks, require, require_indices, require_shape
+from superlearner.predictors.stand_in import traceable
 from superlearner.predictors.transforms import Link, Warp
 
 # Scaled inputs are held inside this, so that no power or square of them overflows.
@@ -52,6 +53,7 @@ class Predictor:
     y_centre: float
     y_scale: float
 
+    @traceable
     def predict(self, X: np.ndarray) -> np.ndarray:
         result = np.empty(len(X))
         for rows, scaled in self._scaled_blocks(X, 1):
