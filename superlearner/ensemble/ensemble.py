@@ -52,5 +52,5 @@ class Ensemble:
             require_shape(np.asarray(self.blend.weights), len(self.members))
 
     def _combine(self, predictions: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-        columns = np.clip([each.ravel() for each in predictions], *self.limits).T
+        columns = np.clip(np.stack([each.ravel() for each in predictions]), *self.limits).T
         return np.clip(self.blend.predict(columns), *self.limits).reshape(shape)
