@@ -124,7 +124,7 @@ class Input:
     def position(self, codes: Any) -> np.ndarray:
         """How far along its scale each code lies: 0 at the low end of the range, and 1 at the high end."""
         if not self.log:
-            return (np.asarray(codes) - self.low) / (self.high - self.low or 1)
+            return np.subtract(codes, self.low) / (self.high - self.low or 1)
         ratio = self.high / self.low
         return np.log(np.maximum(codes / np.float64(self.low), 1 / ratio)) / np.log(ratio)  # zero is a range below
 
