@@ -133,7 +133,7 @@ def fit_seen(trained: "TrainedOutput", residuals: np.ndarray, centres: np.ndarra
 
 def _clues(nearby_sizes: np.ndarray, distance: np.ndarray, similar: np.ndarray) -> np.ndarray:
     clues = [nearby_sizes.mean(axis=1) + 0.02, distance + 0.1, similar + 0.02]
-    return np.column_stack([np.ones(len(distance)), *np.log(clues)])
+    return np.column_stack([np.ones(len(distance)), *map(np.log, clues)])
 
 
 def _own_share(
