@@ -169,7 +169,7 @@ class TrainedOutput(Record):
         lower, upper = self.kind.interval(predicted, reach, of)
         if self.bands and self.state and of == "run":  # the band takes in runs that die out, where they are not rare
             may_die = 1 - self.state.predict(coded) > (1 - level) / 2
-            lower[may_die] = np.minimum(lower[may_die], np.median(self.filled[died_out(self)], axis=0))
+            lower = np.where(may_die[:, None], np.minimum(lower, np.median(self.filled[died_out(self)], axis=0)), lower)
         return lower, upper
 
     def mean_reach(self, coded: np.ndarray, level: float) -> np.ndarray:
