@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from superlearner.emulator.curves.ends import Ends
 from superlearner.emulator.curves.ways import principal_components
@@ -15,7 +14,7 @@ from superlearner.emulator.space import Space
 from superlearner.emulator.survey import survey
 from superlearner.emulator.uncertainty import Uncertainty
 from superlearner.emulator.unseen import Unseen, fit_unseen
-from superlearner.predictors import evenly_picked, require_shape
+from superlearner.predictors import evenly_picked, moving_mean, require_shape
 from superlearner.tables import gist
 
 if TYPE_CHECKING:
@@ -67,7 +66,8 @@ class Bands(Uncertainty):
         unseen = np.sqrt(variance)[:, None] * spread
         if self.ends:  # where most of the nearest runs had stopped, the curve is a guess
             nearby = self.seen.nearest(space, coded, CLOSEST)[1]
-            unseen = np.hypot(unseen, np.median([self.ends.of_runs(each).doubt(self.along) for each in nearby.T], 0))
+            doubts = np.stack([self.ends.of_runs(each).doubt(self.along) for each in nearby.T])
+            unseen = np.hypot(unseen, np.median(doubts, 0))
         return typical[:, None], shape, unseen
 
     def thinned(self, most: int) -> "Bands":
@@ -158,4 +158,4 @@ def _clues(centres: np.ndarray, profile: np.ndarray, base: float) -> np.ndarray:
 
 
 def _evened(values: np.ndarray) -> np.ndarray:
-    return uniform_filter1d(values, int(WINDOW * values.shape[-1]) | 1, mode="nearest").clip(0)
+    return moving_mean(values, int(WINDOW * values.shape[-1]) | 1).clip(0)
