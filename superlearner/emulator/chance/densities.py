@@ -80,7 +80,7 @@ class FittedDensity:
 
     def quantiles(self, features: np.ndarray, centres: np.ndarray) -> np.ndarray:
         X = ((self._inputs(features, centres) - self.centre[:-1]) / self.spread[:-1]).clip(-6, 6)
-        found = np.sort([each.quantiles(X) for each in self.mixtures], axis=0)
+        found = np.sort(np.stack([each.quantiles(X) for each in self.mixtures]), axis=0)
         middle = (found[len(found) // 2] + found[(len(found) - 1) // 2]) / 2
         values = self.centre[-1] + self.spread[-1] * middle + self.density.around * self._scaled(centres)[:, None]
         if self.density.scale == "log":

@@ -26,7 +26,7 @@ class Part:
     losses: dict[str, float]  # by candidate, and for the "Blend": the mean quantile loss
 
     def quantiles(self, features: np.ndarray, centres: np.ndarray) -> np.ndarray:
-        found = np.full((len(features), len(SCORES)), self.span[0])
+        found = np.full((len(features), len(SCORES)), self.span[0], like=features)
         if not self.members:
             return found
         for rows in blocks(len(features), len(SCORES), cells=1 << 16):

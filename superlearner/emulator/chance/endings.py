@@ -42,7 +42,7 @@ def settled_outcomes(trained: "TrainedOutput") -> np.ndarray:
 def chance_of_yes(trained: "TrainedOutput", overall: np.ndarray, upper: np.ndarray, states: np.ndarray) -> np.ndarray:
     """In runs of these `states`, given its `overall` chance and that of the `upper` state."""
     settled, own_share = settled_outcomes(trained), np.where(states, upper, 1 - upper).clip(1e-6)
-    own, other = settled[states.astype(int)], settled[1 - states.astype(int)]
+    own, other = np.where(states, settled[1], settled[0]), np.where(states, settled[0], settled[1])
     return np.where(np.isnan(own), ((overall - (1 - own_share) * other) / own_share).clip(0, 1), own)
 
 

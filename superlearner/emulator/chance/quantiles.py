@@ -21,7 +21,7 @@ def scores_of(table: np.ndarray, values: np.ndarray) -> np.ndarray:
     low, high = (np.take_along_axis(table, count + step, 1) for step in (-1, 0))
     with np.errstate(all="ignore"):
         share = np.where(high > low, (values - low) / (high - low), values >= high).clip(0, 1)
-    return SCORES[count - 1] + share * np.diff(SCORES)[count - 1]
+    return np.interp(count - 1 + share, np.arange(len(SCORES)), SCORES)
 
 
 def stretched(table: np.ndarray, stretch: float) -> np.ndarray:
