@@ -65,7 +65,7 @@ class Formula(TrainedOutput):
         return np.clip(lower, *self.kind.limits), np.clip(upper, *self.kind.limits)
 
     def mean_reach(self, coded: np.ndarray, level: float) -> np.ndarray:
-        return np.ptp(self.interval(coded, level, "mean"), axis=0) / 2
+        return np.ptp(np.stack(self.interval(coded, level, "mean")), axis=0) / 2
 
     def scaled_sd(self, coded: np.ndarray, of: str | None, predicted: np.ndarray) -> np.ndarray:
         return np.ptp(self.interval(coded, 0.9, of, predicted), axis=0) / (2 * ndtri(0.95))
@@ -89,7 +89,7 @@ class Formula(TrainedOutput):
 
     def _means(self, coded: np.ndarray, errors: np.ndarray, strict: bool = True) -> np.ndarray:
         """A row of means for each row of scores for the emulator's errors."""
-        found = np.empty((len(errors), len(coded)))
+        found = np.empty((len(errors), len(coded)), like=coded)
         for rows in blocks(len(coded), DRAWS if self._random else 8, cells=1 << 20):
             runs = NewRuns(self.used, coded[rows], self._mixing)
             for position, scores in enumerate(errors):
