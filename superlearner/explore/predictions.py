@@ -62,7 +62,7 @@ def doubts(emulator: Emulator, coded: np.ndarray, ranges: Ranges | None) -> dict
             found[f"'{title}' is outside the range that you set."] = was_run & ~narrow.contains(codes)
     pairs = [(each, codes) for each, codes in zip(emulator.space, coded.T, strict=True) if len(each.run_at) == 2]
     if pairs:
-        between = np.any([(each.low < codes) & (codes < each.high) for each, codes in pairs], axis=0)
+        between = np.stack([(each.low < codes) & (codes < each.high) for each, codes in pairs]).max(axis=0)
         found["The setting lies between the only two values at which an input was run."] = between
     found["The setting is far from every run."] = emulator.neighbourhood.is_far(coded)
     failing = "A run at this setting may fail." if emulator.knows_failures else "Runs near this setting failed."
