@@ -28,10 +28,10 @@ class WildRuns:
     observed: np.ndarray
     predicted: np.ndarray  # by the emulator, which was trained without them
 
-    def note(self, output: str) -> Note:
-        where = f"{plural(len(self.rows), 'row')} {joined(f'{row + 1:,}' for row in self.rows)}"
+    def note(self, output: str, with_rows: bool = True) -> Note:
+        where = f" ({plural(len(self.rows), 'row')} {joined(f'{row + 1:,}' for row in self.rows)})" if with_rows else ""
         text = (
-            f"{counted(len(self.rows), 'wild run')} of '{output}' left out ({where}): nothing in the runs around "
+            f"{counted(len(self.rows), 'wild run')} of '{output}' left out{where}: nothing in the runs around "
             "supports such a result. The score is for the other runs."
         )
         return Note(text, Topic.ROWS, output, caveat=True)
