@@ -30,7 +30,7 @@ from superlearner.explore.what_if import Profile, Response, Sweep
 from superlearner.wording import estimate_text, number
 
 CURVE_COLOUR, POINT_COLOUR = PALETTE[0], PALETTE[1]
-# ui/live/live.css lines the sliders up with the curves by these.
+# sliders.css lines the sliders up with the curves by these.
 COLUMN_INSET = 0.07
 MARGIN = {"l": 46, "r": 0, "t": 0, "b": 22, "autoexpand": False}
 TICK_WIDTH = 9

@@ -1,9 +1,8 @@
-// Adds to drawing.js what needs the server: sliders, and reports of drags and clicks. See component.py.
+// Adds to charts/sliders.js what needs the server: frames, and reports of drags and clicks. See component.py.
 
 const CLICK_REACH = 10 // pixels between the pointer and a line that it picks
 const DOUBLE_CLICK = 300 // milliseconds
 const LOST_REPLY = 3000
-const INSTANT = { transition: { duration: 0 }, frame: { duration: 0, redraw: false } }
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".live")
@@ -20,17 +19,12 @@ function loadPlotly() {
   }))
 }
 
-const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties))
-
-class Live extends Drawing {
+class Live extends Steered {
   constructor(root) {
     super(root)
     const stage = root.querySelector(".stage")
-    this.readouts = add(stage, "div", { className: "readouts" })
     this.highlight = add(stage, "canvas", { className: "highlight", hidden: true })
     this.tip = add(stage, "div", { className: "tip", hidden: true })
-    this.sliders = add(root, "div", { className: "sliders" })
-    stage.after(this.sliders)
     this.moves = {}
     this.plot.onpointermove = event => this.hover(event)
     this.plot.onpointerleave = () => this.showLine(null)
@@ -56,6 +50,12 @@ class Live extends Drawing {
     this.root.ariaBusy = true
     this.Plotly ??= await loadPlotly()
     setTimeout(() => this.message === message && this.draw())
+  }
+
+  move(index, code) {
+    this.moves[index] = code
+    if (this.held) this.follow()
+    else this.flush()
   }
 
   // One report is in flight at a time. Sending every key press would build a backlog.
@@ -103,34 +103,8 @@ class Live extends Drawing {
   }
 
   draw() {
-    const { figure, readouts, sliders, warns, choose_panel } = this.message
-    const profiler = readouts.length > 0
-    for (const [name, on] of Object.entries({ warns, chooses: choose_panel, profiler, desk: !profiler && sliders.length > 1 }))
-      this.root.classList.toggle(name, on)
-    this.root.style.setProperty("--height", `${figure.layout.height}px`)
-    this.root.style.setProperty("--columns", sliders.length)
-    this.drawReadouts(readouts)
-    this.drawSliders(sliders)
+    this.root.classList.toggle("chooses", this.message.choose_panel)
     return super.draw()
-  }
-
-  // Where only the curves have moved, an instant animation spares Plotly from laying out the axes again.
-  render(traces, layout) {
-    const before = this.frame
-    this.frame = JSON.stringify([layout, traces.map(trace => trace.name)])
-    const onlyLines = this.message.sliders.length && traces.every(trace => trace.type === "scatter")
-    return onlyLines && this.frame === before ? this.moveCurves(traces) : super.render(traces, layout)
-  }
-
-  moveCurves(traces) {
-    const points = ({ x, y }) => ({ x, y })
-    const moved = [...traces.keys()].filter(
-      i => JSON.stringify(points(traces[i])) !== JSON.stringify(points(this.plot.data[i])),
-    )
-    return (
-      moved.length &&
-      this.Plotly.animate(this.plot, { data: moved.map(i => points(traces[i])), traces: moved }, INSTANT)
-    )
   }
 
   paint() {
@@ -191,84 +165,5 @@ class Live extends Drawing {
     this.clickedAt = event.timeStamp
     if (picked && !double)
       this.clickTimer = setTimeout(() => this.report({ trace: picked.line.row, point: picked.point }), DOUBLE_CLICK)
-  }
-
-  drawReadouts(readouts) {
-    this.readouts.replaceChildren()
-    for (const { label, value, interval } of readouts) {
-      const readout = add(this.readouts, "div", { title: label })
-      add(readout, "span", { textContent: label })
-      add(readout, "output", { textContent: value })
-      add(readout, "small", { textContent: interval })
-    }
-  }
-
-  drawSliders(sliders) {
-    const shape = JSON.stringify(sliders.map(({ label, levels }) => [label, levels]))
-    if (shape !== this.shape)
-      this.sliders.replaceChildren(...sliders.map((slider, index) => this.makeSlider(slider, index)))
-    this.shape = shape
-    if (this.awaited && !this.held) return // a newer value is on its way
-    sliders.forEach(({ stops, stop, text }, index) => {
-      const [range, box] = this.sliders.children[index].querySelectorAll("input, select")
-      if (range !== this.held) Object.assign(Object.assign(range, { stops, max: stops.length - 1 }), { value: stop })
-      if (!box.edited) box.value = text
-      range.ariaValueText = text
-    })
-  }
-
-  // For a level line, which is dragged up and down.
-  stopUnder(event, stops) {
-    const { top, height } = this.root.querySelector(".nsewdrag").getBoundingClientRect()
-    const [low, high] = this.root.querySelector(".plot").layout.yaxis.range
-    const value = high - ((event.clientY - top) / height) * (high - low)
-    return Math.max(0, stops.findLastIndex(stop => stop <= value))
-  }
-
-  makeSlider({ label, levels, upright }, index) {
-    const slider = document.createElement("div")
-    const handle = add(slider, "div", { className: upright ? "handle upright" : "handle" })
-    const range = add(slider, "input", { type: "range", ariaLabel: label })
-    const box = add(slider, levels.length ? "select" : "input", {
-      ariaLabel: `${label}, exact value`,
-      inputMode: "decimal",
-    })
-    add(slider, "span", { textContent: label, title: label })
-    levels.forEach((level, code) => add(box, "option", { textContent: level, value: code }))
-    const move = code => {
-      this.moves[index] = code
-      this.held ? this.follow() : this.flush()
-    }
-    range.oninput = () => {
-      this.moved = true
-      move(range.stops[range.value])
-    }
-    // The curves above a slider are a second, taller handle for it.
-    handle.onpointermove = event => {
-      if (this.held !== range) return
-      const before = range.value
-      range.value = upright ? this.stopUnder(event, range.stops) : (event.offsetX / handle.clientWidth) * range.max
-      if (range.value !== before) range.oninput()
-    }
-    range.onpointerdown = handle.onpointerdown = event => {
-      Object.assign(this, { held: range, moved: false, asked: null })
-      const release = () => {
-        this.held = null
-        listening.abort()
-        if (this.moved) range.oninput()
-      }
-      const listening = new AbortController()
-      for (const name of ["pointerup", "pointercancel"])
-        window.addEventListener(name, release, { signal: listening.signal })
-      if (event.target !== handle) return
-      handle.setPointerCapture(event.pointerId)
-      handle.onpointermove(event)
-    }
-    box.oninput = () => (box.edited = true)
-    box.onchange = () => {
-      box.edited = false
-      move(box.value)
-    }
-    return slider
   }
 }
