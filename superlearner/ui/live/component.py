@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from superlearner.charts import drawing
+from superlearner.charts import drawing, sliders as shared
 from superlearner.charts.axes import Titles, value_text
 from superlearner.charts.drawing import chart_message
 from superlearner.emulator import Input
@@ -17,7 +17,8 @@ from superlearner.explore.sampling import slider_stops
 from superlearner.ui.server.frames import Moves, Source
 
 Event = dict[str, Any]
-_SCRIPT, _STYLE = (files(__package__).joinpath(f"live.{kind}").read_text("utf-8") for kind in ("js", "css"))
+_SCRIPT = shared.SCRIPT + files(__package__).joinpath("live.js").read_text("utf-8")
+_STYLE = shared.STYLE + files(__package__).joinpath("live.css").read_text("utf-8")
 
 
 class Frame(NamedTuple):
