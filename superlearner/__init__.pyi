@@ -28,4 +28,5 @@ from .explore.sensitivity.screening import (
 )
 from .explore.sensitivity.sobol import interactions as interactions, sobol as sobol, sobol_along as sobol_along
 from .explore.what_if import compare_scenarios as compare_scenarios, nearest_runs as nearest_runs, what_if as what_if
+from .report.live.page import export as export
 from .tables import read_table as read_table

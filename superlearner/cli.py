@@ -157,6 +157,13 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     add("file", metavar="FILE")
     add("--save", metavar="HTML", help="by default, beside FILE")
 
+    add = command(_export, "write the live file: one web page that predicts, offline", reads_tables=False)
+    add("file", metavar="FILE")
+    add("--save", metavar="HTML", help="by default, beside FILE, with -live after its name")
+    add("--output", dest="outputs", action="append", metavar="Y", help="repeat for several; by default, all")
+    add("--title", help="by default, the emulator's name")
+    add("--note", default="", help="a few words under the title")
+
     command(_candidates, "list the candidates and the meta-learners", reads_tables=False)
     return parser, list(commands.choices)
 
@@ -328,11 +335,23 @@ def _calibrate(arguments: argparse.Namespace) -> None:
 def _report(arguments: argparse.Namespace) -> None:
     from superlearner.report.page import save_report
 
-    target = Path(arguments.save or Path(arguments.file).with_suffix(".html"))
-    if target.is_file() and target.stat().st_size and not _is_web_page(target):
-        raise InputError(f"Saving to '{target}' would overwrite another kind of file. Choose another name with --save.")
+    target = _page_to_save(arguments, ".html")
     save_report(superlearner.load(arguments.file), target)
     print(f"Saved {target}")
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    target, emulator = _page_to_save(arguments, "-live.html"), superlearner.load(arguments.file)
+    said = superlearner.export(emulator, target, arguments.outputs, title=arguments.title, note=arguments.note)
+    print(*said, f"Saved {target}", sep="\n")
+
+
+def _page_to_save(arguments: argparse.Namespace, ending: str) -> Path:
+    source = Path(arguments.file)
+    target = Path(arguments.save or source.parent / f"{source.stem}{ending}")
+    if target.is_file() and target.stat().st_size and not _is_web_page(target):
+        raise InputError(f"Saving to '{target}' would overwrite another kind of file. Choose another name with --save.")
+    return target
 
 
 def _is_web_page(path: Path) -> bool:
