@@ -11,6 +11,7 @@ from superlearner.report.methods import methods_paragraph
 from superlearner.report.page import report_html
 from superlearner.report.script import tables_for_script, training_script
 from superlearner.ui import session
+from superlearner.ui.sections.live_file import show_live_file
 from superlearner.ui.widgets import file_stem, page_header, require_emulator
 from superlearner.wording import counted
 from superlearner.workspace import SITE, remembered
@@ -67,6 +68,7 @@ with lab:
         st.code(f"{COMMAND} {stem}.emulator --share --view-only", None, wrap_lines=True)
 
 with body:
+    show_live_file(emulator)
     st.subheader("Methods, for your paper", anchor=False)
     st.code(remembered(emulator, "methods", lambda: methods_paragraph(emulator)), None, wrap_lines=True)
     with st.expander("Show the code", icon=":material/code:"):
