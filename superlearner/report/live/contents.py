@@ -99,12 +99,13 @@ class Contents:
     def written(self, outputs: Sequence[str]) -> dict[str, Any]:
         """As JSON. A number beside a name such as `predicted` is that of one of the program's results."""
         emulator, known = self.whole, self.whole.neighbourhood
+        learned = [name for name in outputs if name not in emulator.formulas]
         warnings = doubts(emulator, self.setting, None)
         expected = np.column_stack([*doubts(emulator, self.cases, None).values()]).astype(int).tolist()
         scenarios = {name: complete_setting(emulator, setting) for name, setting in emulator.scenarios.items()}
         return {
             "inputs": [self._input(column, each) for column, each in enumerate(emulator.space)],
-            "order": [*map(emulator.inputs.index, emulator.by_importance(outputs))],
+            "order": [*map(emulator.inputs.index, emulator.by_importance(learned))],
             "outputs": [self._output(name) for name in outputs],
             "warnings": {"texts": list(warnings), "found": self._keep(*warnings.values()), "expected": expected},
             "failing": self._keep(doubt.likely_to_fail(emulator, self.setting)) if emulator.knows_failures else None,
@@ -233,7 +234,14 @@ class Contents:
 
 
 def _shared(trained: TrainedOutput) -> TrainedOutput:
-    return with_tables(without_held_out(trained))
+    """The output as the file has it, ready to be traced."""
+    if trained.by_label:  # each label has a model of its errors, and the whole has none
+        shared = replace(trained)
+        vars(shared)["by_label"] = {name: _shared(each) for name, each in trained.by_label.items()}
+        return shared
+    errors = with_tables(replace(trained.errors, seen=without_held_out(trained.errors.seen)))
+    own: dict[str, Any] = {"bands" if trained.bands else "error_model": errors}
+    return replace(trained, **own, state=trained.state and _shared(trained.state))
 
 
 def _rounded(low: float, high: float) -> list[float]:

@@ -9,11 +9,11 @@ import jinja2
 from plotly.offline import get_plotlyjs
 
 from superlearner.charts import drawing, sliders
-from superlearner.emulator import Emulator, verdict
+from superlearner.emulator import Emulator, Grade, verdict
 from superlearner.report.live.contents import Contents
 from superlearner.report.live.privacy import revealed
 from superlearner.storage import save_file
-from superlearner.wording import counted
+from superlearner.wording import counted, listed
 
 # In the order in which they are run.
 ENGINE = ("numerics", "forms", "operations", "program", "words", "cells", "emulator", "pasted", "traces")
@@ -70,6 +70,7 @@ def _page(contents: Contents, outputs: list[str], title: str | None, note: str) 
         note=note.strip(),
         runs=counted(len(emulator.used_rows), "run"),
         verdicts=verdicts,
+        poor=listed(each["title"] for each in verdicts if each["verdict"].poor),
         caveats=list(dict.fromkeys(caveat for each in verdicts for caveat in each["verdict"].caveats)),
         contents=contents.written(outputs),
         markup=drawing.MARKUP,
@@ -81,7 +82,8 @@ def _page(contents: Contents, outputs: list[str], title: str | None, note: str) 
 
 def _verdict(emulator: Emulator, name: str) -> dict[str, Any]:
     title, formula = emulator.about(name).title(name), emulator.formulas.get(name)
-    return {"title": title, "formula": formula, "verdict": verdict(emulator, name)}
+    found = verdict(emulator, name)
+    return {"title": title, "formula": formula, "verdict": found, "is_guessing": found.grade == Grade.GUESSING}
 
 
 def _text(name: str) -> str:

@@ -14,11 +14,19 @@ from superlearner.wording import counted, listed
 POOLED = 4  # held-out predictions, of which only the mean is kept
 
 
-def without_held_out(trained: TrainedOutput) -> TrainedOutput:
-    """With intervals that rest on no single held-out prediction. They are a little wider, and never narrower."""
-    errors = replace(trained.errors, seen=_pooled(trained.errors.seen))
-    own = {"bands": errors} if trained.bands else {"error_model": errors}
-    return replace(trained, **own, state=trained.state and without_held_out(trained.state))  # type: ignore[arg-type]
+def without_held_out(seen: Seen) -> Seen:
+    """With no single held-out prediction. Its intervals are a little wider, and never narrower.
+
+    Its line of sizes against predictions goes through fewer points, each raised until the line is nowhere lower.
+    """
+    pools = np.array_split(seen.levels, max(1, len(seen.levels) // POOLED))
+    levels = np.unique([each.mean() for each in pools])
+    sizes = np.interp(levels, seen.levels, seen.level_sizes)
+    shortfalls = np.zeros(len(levels) + 1)  # before the first point, between each two, and after the last
+    np.maximum.at(
+        shortfalls, levels.searchsorted(seen.levels), seen.level_sizes - np.interp(seen.levels, levels, sizes)
+    )
+    return replace(seen, levels=levels, level_sizes=sizes + np.maximum(shortfalls[:-1], shortfalls[1:]))
 
 
 def notes_without_rows(emulator: Emulator) -> list[Note]:
@@ -50,15 +58,3 @@ def revealed(emulator: Emulator, outputs: Sequence[str]) -> list[str]:
 def _averages_runs(trained: TrainedOutput) -> bool:
     fitted = [each for ensemble in trained.ensembles for each in (*ensemble.members.values(), ensemble.blend.model)]
     return any(isinstance(part, Neighbours) for each in fitted if each for part in each.model.parts)
-
-
-def _pooled(seen: Seen) -> Seen:
-    """Its line of sizes against predictions, through fewer points, each raised until the line is nowhere lower."""
-    pools = np.array_split(seen.levels, max(1, len(seen.levels) // POOLED))
-    levels = np.unique([each.mean() for each in pools])
-    sizes = np.interp(levels, seen.levels, seen.level_sizes)
-    shortfalls = np.zeros(len(levels) + 1)  # before the first point, between each two, and after the last
-    np.maximum.at(
-        shortfalls, levels.searchsorted(seen.levels), seen.level_sizes - np.interp(seen.levels, levels, sizes)
-    )
-    return replace(seen, levels=levels, level_sizes=sizes + np.maximum(shortfalls[:-1], shortfalls[1:]))

@@ -15,7 +15,6 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from superlearner.emulator import TrainedOutput
 from superlearner.predictors import Predictor, Representation, StandIn, brackets, by_row, moving_mean, nearest
 from superlearner.predictors.mixture import SCORES, Mixture
 from superlearner.report.live.program import Program
@@ -200,18 +199,13 @@ class Table(np.ndarray):
         return (values.lift(self) if isinstance(values, Traced) else np.asarray(self)).searchsorted(values, side)
 
 
-def with_tables(trained: TrainedOutput) -> TrainedOutput:
-    """The same output, in whose model of its errors traced values can be looked up."""
-
-    def converted(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(converted, value))
-        if is_dataclass(value) and not isinstance(value, type):
-            return replace(value, **{each.name: converted(getattr(value, each.name)) for each in fields(value)})
-        return value.view(Table) if isinstance(value, np.ndarray) else value
-
-    state = trained.state and with_tables(trained.state)
-    return replace(trained, bands=converted(trained.bands), error_model=converted(trained.error_model), state=state)
+def with_tables(value: Any) -> Any:
+    """A copy of a dataclass, with a `Table` for each array within it."""
+    if isinstance(value, tuple):
+        return tuple(map(with_tables, value))
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{each.name: with_tables(getattr(value, each.name)) for each in fields(value)})
+    return value.view(Table) if isinstance(value, np.ndarray) else value
 
 
 def _where(*arguments: Any) -> Traced:
