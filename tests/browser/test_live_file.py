@@ -167,21 +167,31 @@ def saved_predictions(page, **options):
     return pd.read_csv(download(page, page.get_by_role("button", name="Download as CSV")), **options)
 
 
-NAMES = [RATE, "doses", '"soil ""ü"" %{x}"', "shade", "pH"]
+QUOTED_SOIL = '"soil ""ü"" %{x}"'
+PASTED = {
+    "plain": f"""{RATE}\tdoses\t{QUOTED_SOIL}\tshade\tpH
+0.015\t4\t=loam\tTRUE\t6.25
+1E-03\t1200\t砂; 'fine'\tFALSE\t7
+""",
+    "untidy": f"""\ufeffMy plan
+{RATE}\t doses \t{SOIL}\tshade\tpH\t
+1.5%\t4.0\t =LOAM\tyes\t6.25\t
+\t\t\t\t\t
+.001\t1,200\t砂; 'fine'\t0\t7""",
+    "german": f"""{RATE};Doses <given> (n);{QUOTED_SOIL};Shade;PH
+1,5 %;4;=loam;WAHR;6,25
+0,001;1.200;"砂; 'fine'";FALSCH;7""",
+    "csv": f"""remark,{RATE},doses,{QUOTED_SOIL},shade,pH
+"a, ""b""
+c",0.015,4,=loam,true,6.25
+,0.001,1\u202f200,砂; 'fine',false,7""",
+}
 
 
-@pytest.mark.parametrize(
-    ("rows", "separator", "reading"),
-    [
-        ([NAMES, ["0.015", "4", "=loam", "TRUE", "6.25"], ["1E-03", "1200", "砂; 'fine'", "FALSE", "7"], []], "\t", {}),
-        ([["\ufeffMy plan"], [*NAMES, ""], ["1.5%", "4.0", " =LOAM", "yes", "6.25", ""], [""] * 6, [".001", "1,200", "砂; 'fine'", "0", "7"]], "\t", {}),
-        ([[RATE, "Doses <given> (n)", NAMES[2], "Shade", "PH"], ["1,5 %", "4", "=loam", "WAHR", "6,25"], ["0,001", "1.200", "\"砂; 'fine'\"", "FALSCH", "7"]], ";", {"sep": ";", "decimal": ","}),
-        ([[*NAMES, "remark"], ["0.015", "4", "=loam", "true", "6.25", '"a, ""b""\nc"'], ["0.001", "1 200", "砂; 'fine'", "false", "7"]], ",", {}),
-    ],
-    ids=["plain", "untidy", "german", "csv"],
-)  # fmt: skip
-def test_pasted_rows_come_back_as_python_predicts_them(field_page, shared, rows, separator, reading):
-    assert not pasted(field_page, "\r\n".join(separator.join(row) for row in rows))
+@pytest.mark.parametrize("style", PASTED)
+def test_pasted_rows_come_back_as_python_predicts_them(field_page, shared, style):
+    assert not pasted(field_page, PASTED[style].replace("\n", "\r\n"))
+    options = {"sep": ";", "decimal": ","} if style == "german" else {}
     columns = {
         RATE: [0.015, 0.001],
         "doses": [4, 1200],
@@ -190,7 +200,7 @@ def test_pasted_rows_come_back_as_python_predicts_them(field_page, shared, rows,
         "pH": [6.25, 7],
     }
     expected = predict_settings(shared, pd.DataFrame(columns)).drop(columns=list(columns))
-    found = saved_predictions(field_page, **reading).fillna({"emulator warning": ""})
+    found = saved_predictions(field_page, **options).fillna({"emulator warning": ""})
     pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, rtol=1e-6)
     assert found[SOIL][0].startswith("'=")
     expect(field_page.locator("#pasting .summary")).to_contain_text("2 settings, 1 of them with a warning.")

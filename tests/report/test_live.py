@@ -9,6 +9,7 @@ import live_studies
 import numpy as np
 import pytest
 from samples import smooth
+from streamlit.testing.v1 import AppTest
 
 from superlearner import InputError, export, load, train
 from superlearner.cli import main
@@ -17,6 +18,7 @@ from superlearner.report.live.contents import Contents
 from superlearner.report.live.page import live_html
 from superlearner.report.live.program import Program
 from superlearner.report.live.tracing import Traced, UntraceableError
+from superlearner.workspace import SITE
 
 
 def contents_of(page):
@@ -103,6 +105,17 @@ def test_bad_choices_are_refused(tmp_path):
     with pytest.raises(InputError, match="only the emulator's owner"):
         export(replace(emulator, shows_runs=False), tmp_path / "a.html")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_view_only_visitor_is_not_offered_it(monkeypatch):
+    def page(emulator):
+        from superlearner.ui.sections.live_file import show_live_file
+
+        show_live_file(emulator)
+
+    monkeypatch.setattr(SITE, "view_only", True)
+    shown = AppTest.from_function(page, args=[live_studies.sweep()], default_timeout=600).run()
+    assert not shown.main.children
 
 
 def test_the_command_writes_the_chosen_outputs_with_a_title_and_a_note(tmp_path, capsys):

@@ -1,6 +1,6 @@
 // What the views share: axes, traces and charts in the dashboard's look.
 
-const FRAME_WORK = 9 // milliseconds of predicting, which leaves time to draw a frame
+const FRAME_WORK = 12 // milliseconds of predicting, which leaves time to draw a frame
 const NARROW = 640 // pixels, as in sliders.css
 
 const isNarrow = () => innerWidth <= NARROW

@@ -32,24 +32,13 @@ const FORMS = {
   },
 
   kernel({ shape, weights, axes, centres, coefficients }, { FLOOR }) {
-    const point = new Float64Array(axes.shape[1])
-    const isGaussian = shape === "gaussian"
+    const [count, width] = centres.shape
+    const byAxis = Float64Array.from(centres, (_, i) => centres[(i % count) * width + Math.floor(i / count)])
+    const [point, squares] = [new Float64Array(width), new Float64Array(count)]
+    const summed = shape === "gaussian" ? gaussianLayers : maternLayers
     return x => {
-      addProduct(point.fill(0), x, axes)
-      let total = 0
-      for (let centre = 0; centre < coefficients.length; centre++) {
-        const square = squaredDistance(point, centres, centre)
-        const exponent = isGaussian ? square : Math.min(Math.sqrt(square), 300)
-        let layer = Math.exp(-exponent)
-        let bump = weights[0] * layer
-        for (let k = 1; k < weights.length; k++) {
-          if (isGaussian) layer = layer < FLOOR ? 0 : layer * layer * (layer * layer)
-          else layer *= exponent
-          bump += weights[k] * layer
-        }
-        total += bump * coefficients[centre]
-      }
-      return total
+      squaredDistances(addProduct(point.fill(0), x, axes), byAxis, squares)
+      return summed(squares, weights, coefficients, FLOOR)
     }
   },
 
@@ -85,6 +74,46 @@ const FORMS = {
       return total / weighed
     }
   },
+}
+
+// Nearly all of a prediction is spent in these three. Short loops over all the centres are twice as fast as one long one.
+function squaredDistances(point, byAxis, squares) {
+  const count = squares.fill(0).length
+  for (let j = 0; j < point.length; j++) {
+    const along = point[j]
+    const start = j * count
+    for (let i = 0; i < count; i++) {
+      const gap = along - byAxis[start + i]
+      squares[i] += gap * gap
+    }
+  }
+}
+
+function gaussianLayers(squares, weights, coefficients, floor) {
+  const layer = squares // which it overwrites
+  let total = 0
+  for (let i = 0; i < layer.length; i++) layer[i] = Math.exp(-squares[i])
+  for (let k = 0; k < weights.length; k++) {
+    let sum = 0
+    for (let i = 0; i < layer.length; i++) {
+      const height = layer[i]
+      sum += height * coefficients[i]
+      layer[i] = height < floor ? 0 : height * height * (height * height)
+    }
+    total += weights[k] * sum
+  }
+  return total
+}
+
+function maternLayers(squares, weights, coefficients) {
+  let total = 0
+  for (let i = 0; i < squares.length; i++) {
+    const distance = Math.min(Math.sqrt(squares[i]), 300)
+    let factor = 0
+    for (let k = weights.length - 1; k >= 0; k--) factor = factor * distance + weights[k]
+    total += factor * Math.exp(-distance) * coefficients[i]
+  }
+  return total
 }
 
 function linked({ kind, low, high, power, shift, stretch, tails }, f) {

@@ -54,8 +54,8 @@ class Profiler extends Chart {
     const span = sliderSpan(input, setting[column])
     const key = JSON.stringify([setting.with(column, span), options])
     const isFull = points === MOST_POINTS
-    if (before?.key === key && (this.isMoving || (before.isFull && before.grid.includes(setting[column]))))
-      return before
+    const isFineEnough = before?.points >= points && (this.isMoving || before.grid.includes(setting[column]))
+    if (isFineEnough && before.key === key) return before
 
     const between = input.kind === "number" ? input.runAt.slice(1).map((each, i) => (each + input.runAt[i]) / 2) : []
     const marks = [setting[column], ...(isFull ? [...input.runAt, ...between] : [])] // the interval is widest between
@@ -63,7 +63,7 @@ class Profiler extends Chart {
     const found = grid.map(code => emulator.estimates(this.series, setting.with(column, code), options))
     const curves = this.series.map((_, row) => [0, 1, 2].map(k => found.map(each => each[row][k])))
     const failing = grid.map(code => emulator.isLikelyToFail(setting.with(column, code)))
-    return { key, isFull, input, span, grid, curves, failing }
+    return { key, points, input, span, grid, curves, failing }
   }
 
   // Where a code lies on the one x axis, on which each input has a unit.

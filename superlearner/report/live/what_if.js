@@ -1,6 +1,7 @@
 // What happens at these settings? It holds the setting, the intervals' options and the scenarios.
 
 const [FIRST_NUMBERS, FIRST_CURVES, MOST_CURVES, FIRST_INPUTS] = [3, 2, 4, 16]
+const PAUSE = 200 // milliseconds for which a held slider rests, after which its curves get all their points
 const [COLUMN_WIDTH, MOST_COLUMNS] = [100, 8]
 
 class WhatIf {
@@ -107,7 +108,9 @@ class WhatIf {
   }
 
   moveTo(setting) {
-    this.setting = setting
+    Object.assign(this, { setting, hasPaused: false })
+    clearTimeout(this.pause)
+    if (this.isDragging) this.pause = setTimeout(() => Object.assign(this, { hasPaused: true }).refresh(), PAUSE)
     if (this.part(".mistake").textContent) this.part(".mistake").textContent = ""
     this.refresh()
   }
@@ -136,7 +139,8 @@ class WhatIf {
     const { isDragging } = this
     if (!isDragging) this.layOut()
     const charts = this.charts.filter(chart => !isDragging || chart.held || chart.isInView)
-    const work = isDragging ? FRAME_WORK / charts.filter(chart => chart instanceof Profiler).length : Infinity
+    const work =
+      isDragging && !this.hasPaused ? FRAME_WORK / charts.filter(chart => chart instanceof Profiler).length : Infinity
     await Promise.all(charts.map(chart => chart.update(work)))
     const settings = [...this.scenarios.values()]
     for (const [k, button] of [...this.part(".pinned").children].entries())
