@@ -1,6 +1,7 @@
 """The live file as its reader uses it, and Share's offer of it."""
 
 import re
+from dataclasses import replace
 
 import live_studies
 import numpy as np
@@ -9,8 +10,10 @@ import pytest
 from dashboard import AUDIT, PATIENCE_MS, choose, download, go, settle
 from live_studies import RATE, SOIL, YIELD
 from playwright.sync_api import expect
+from samples import smooth
 
-from superlearner import export, fan, pdp_ice, predict_settings, what_if
+from superlearner import export, fan, pdp_ice, predict_settings, train, what_if
+from superlearner.errors import ExploringWarning
 from superlearner.explore.what_if import complete_setting
 from superlearner.report.live.contents import Contents
 from superlearner.wording import estimate_text
@@ -155,6 +158,21 @@ def test_effects_are_the_dashboards_within_the_ranges(field, shared):
     np.testing.assert_allclose(drawn(field, "#effects", "Average (PDP)"), curves.pdp, 1e-6)
     np.testing.assert_allclose(drawn(field, "#effects", "Emulator's error (90%)")[:25], curves.error[0], 1e-6)
     assert field.locator("#effects .plot").evaluate("plot => plot.data.find(t => t.meta).meta.bundle.length") == 30
+
+
+def test_effects_keep_to_the_runs_where_the_inputs_go_together(page, folder):
+    runs = smooth(50).assign(b=lambda runs: runs["a"] + runs["b"] / 5)
+    emulator = train(runs, "y", ["a", "b", "c"], ["polynomial"], **live_studies.QUICK)
+    export(replace(emulator, ranges={"b": (0.2, 0.9)}), folder / "tied.html")
+    page.goto((folder / "tied.html").as_uri())
+    page.locator("#effects .input").select_option(label="c")
+    at_rest(page)
+    with pytest.warns(ExploringWarning):
+        curves = pdp_ice(emulator, "c", points=25, ranges={"b": (0.2, 0.9)})
+    np.testing.assert_allclose(drawn(page, "#effects", "Average (PDP)"), curves.pdp, 1e-6)
+    expect(page.locator("#effects .note")).to_contain_text(f"taken from {len(curves.rows)} runs")
+    page.get_by_role("slider", name="a, start").press("End")
+    expect(page.locator("#effects .note")).to_contain_text("drawn evenly, since these ranges leave no run")
 
 
 def pasted(page, text):

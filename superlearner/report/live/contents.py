@@ -113,7 +113,7 @@ class Contents:
             "effects": {
                 "units": written_array(even_units(MOST_TRACES, len(emulator.inputs), seed=0)),
                 "runs": written_array(known.runs[: MOST_RUNS if known.dependent else doubt.BAND_RUNS]),
-                "fromRuns": known.dependent,
+                "areDependent": known.dependent,
                 "bandRuns": doubt.BAND_RUNS,
                 "bandLevel": doubt.LEVEL,
                 "failingTraces": doubt.FAILING_TRACES,

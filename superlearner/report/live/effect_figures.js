@@ -75,7 +75,7 @@ function iceChart(traces, held) {
 }
 
 function iceReading({ series, input, grid }, mean) {
-  const at = point => valueText(input, grid.at(point), 4)
+  const at = point => valueText(input, grid.at(point))
   if (grid.length === 1) return `${input.title} is held at ${at(0)}. Widen its range to see what it does.`
   if (mean.some(Number.isNaN)) return `${series.title} has no value at some of these settings. Narrow the ranges.`
   const [least, most] = extent([mean])
@@ -98,7 +98,7 @@ function fanChart({ emulator, series, input, grid, means, failing = [] }, held) 
     const shade = Math.round(shareOf(i, [0, grid.length - 1]) * (lowToHigh.length - 1))
     const color = input.levels.length ? palette[i % palette.length] : lowToHigh[shade]
     const dash = doubts.some(([, codes]) => codes.includes(code)) ? "dot" : "solid"
-    return lineOf(drawnOf(axis, axis.values), drawnOf(axis, means[i]), valueText(input, code, 3), {
+    return lineOf(drawnOf(axis, axis.values), drawnOf(axis, means[i]), valueText(input, code), {
       color,
       width: 3,
       dash,
@@ -114,7 +114,7 @@ function fanChart({ emulator, series, input, grid, means, failing = [] }, held) 
     ...doubts.map(
       ([doubt, codes]) =>
         `Settings at ${listed(
-          codes.map(code => valueText(input, code, 3)),
+          codes.map(code => valueText(input, code)),
           3,
         )} ${doubt}.`,
     ),

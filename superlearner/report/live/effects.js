@@ -78,8 +78,8 @@ class Effects {
     const read = () => {
       const ends = thumbs.map(thumb => Number(thumb.value)).sort((a, b) => a - b)
       this.ranges[column] = { span: ends.map(stop => stops[stop]) }
-      readout.textContent = [...new Set(ends)].map(stop => numberText(stops[stop])).join(" to ")
-      for (const thumb of thumbs) thumb.ariaValueText = numberText(stops[thumb.value])
+      readout.textContent = [...new Set(ends)].map(stop => valueText(input, stops[stop])).join(" to ")
+      for (const thumb of thumbs) thumb.ariaValueText = valueText(input, stops[thumb.value])
       ends.forEach((stop, k) =>
         track.style.setProperty(k ? "--to" : "--from", percentText(shareOf(stop, [0, stops.length - 1]))),
       )
@@ -102,14 +102,6 @@ class Effects {
     const count = Number(this.part(".traces").value)
     this.part(".traces + output").textContent = counted(count, "trace")
     const traces = (this.traces ??= new Traces(emulator, this.pool, { series, column, ranges, count }))
-    if (!traces.rows.length) {
-      const nothing = figureOf([], {
-        height: this.chart.plot.clientHeight || 290,
-        xaxis: { visible: false },
-        yaxis: { visible: false },
-      })
-      return this.chart.show({ figure: nothing, note: "These ranges leave none of the runs. Widen them.", warns: true })
-    }
     const isDone = traces.advance(this.isDragging ? FRAME_WORK : RESTING_WORK)
     if (!isDone) this.refresh()
     this.chart.isChanging = !isDone
@@ -120,12 +112,18 @@ class Effects {
     return this.chart.show({ figure, floats, note, name: "effect" })
   }
 
-  remarks({ column, rows }) {
+  remarks({ column, rows, isFromRuns }) {
     const { inputs, effects } = this.emulator
     const isBeyond = (input, j) => j !== column && this.ranges[j].span?.some(end => !within(end, input.covered))
     const beyond = inputs.filter(isBeyond).map(input => input.title)
-    const fromRuns = `The inputs depend on each other, so the others are taken from ${counted(rows.length, "run")}. Some of these combinations were never run.`
+    const others = isFromRuns
+      ? `taken from ${counted(rows.length, "run")}`
+      : "drawn evenly, since these ranges leave no run"
+    const dependent = `The inputs depend on each other, and the others are ${others}.`
     const guesses = `The runs do not cover the values chosen for ${listed(beyond)}. Results there are guesses.`
-    return [effects.fromRuns && fromRuns, beyond.length && guesses].filter(Boolean)
+    return [
+      ...(effects.areDependent ? [dependent, "This includes combinations that were never run."] : []),
+      ...(beyond.length ? [guesses] : []),
+    ]
   }
 }

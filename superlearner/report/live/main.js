@@ -1,6 +1,7 @@
 // Checks the file against Python's stored answers, and shows its tools only if they agree.
 
 function checkedEmulator() {
+  if (!Map.groupBy) throw new Error("This browser is too old for it.") // the newest thing that the charts use
   const emulator = new Emulator(JSON.parse(document.querySelector("#contents").textContent))
   const faults = emulator.faults()
   if (faults.length) throw new Error(`Its answers for ${listed(faults)} differ from the original emulator's.`)

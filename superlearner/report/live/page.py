@@ -15,9 +15,9 @@ from superlearner.report.live.privacy import revealed
 from superlearner.storage import save_file
 from superlearner.wording import counted, listed
 
-# In the order in which they are run.
-ENGINE = ("numerics", "forms", "operations", "program", "words", "cells", "emulator", "pasted", "traces")
-VIEWS = ("axes", "profiler", "forecast", "what_if", "effect_figures", "effects", "pasting", "main")
+# In the order in which they are run. The engine needs no page.
+ENGINE = ("numerics", "forms", "operations", "program", "words", "cells", "emulator")
+VIEWS = ("axes", "profiler", "forecast", "what_if", "traces", "effect_figures", "effects", "pasted", "pasting", "main")
 
 
 def export(

@@ -66,7 +66,8 @@ class Pasting {
   show() {
     const [names, ...rows] = this.table
     const doubtful = rows.filter(row => row.at(-1)).length
-    const isCut = rows.length > PREVIEW_ROWS || names.length > PREVIEW_COLUMNS
+    const width = this.pasted.names.length + PREVIEW_COLUMNS
+    const isCut = rows.length > PREVIEW_ROWS || names.length > width
     const said = [
       `${counted(rows.length, "setting")}, ${fixed(doubtful, 0)} of them with a warning.`,
       this.whatIf.intervalsNote,
@@ -75,7 +76,7 @@ class Pasting {
     this.part(".summary").textContent = said.join(" ")
     // Any warnings come first, where they cannot be scrolled out of sight.
     const preview = this.table.slice(0, PREVIEW_ROWS + 1).map(row => {
-      const cells = [...(doubtful ? row.slice(-1) : []), ...row.slice(0, Math.min(PREVIEW_COLUMNS, row.length - 1))]
+      const cells = [...(doubtful ? row.slice(-1) : []), ...row.slice(0, Math.min(width, row.length - 1))]
       return cells.map(cell => (typeof cell === "number" ? numberText(cell) : cell))
     })
     fillTable(this.part("table"), preview, (_, column) => doubtful && !column)

@@ -107,7 +107,7 @@ class Profiler extends Chart {
   across() {
     const ticks = this.sweeps.flatMap(({ input, span }, position) =>
       span.map((code, end) => {
-        const text = shortened(valueText(input, code, 4), TICK_WIDTH)
+        const text = shortened(valueText(input, code), TICK_WIDTH)
         const push = "\u2007".repeat(text.length - 1)
         return [this.place(position, code), plotlySafe(end ? text + push : push + text)]
       }),
@@ -169,7 +169,7 @@ class Profiler extends Chart {
     const beside = { ...plain, xref: "paper", x: 0, xanchor: "right", xshift: -50, yanchor: "middle" }
     const lines = (name, width, value) => `${plotlySafe(shortened(name, width))}<br><b>${plotlySafe(value)}</b>`
     const inputs = this.sweeps.map(({ input }, position) => ({
-      text: lines(input.title, 16, valueText(input, this.owner.setting[this.columns[position]], 4)),
+      text: lines(input.title, 16, valueText(input, this.owner.setting[this.columns[position]])),
       ...below,
       x: position + 0.5,
     }))

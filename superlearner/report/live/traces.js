@@ -28,9 +28,10 @@ class Traces {
       ? []
       : [...input.runAt, ...(span && !span.every(end => within(end, input.covered)) ? input.covered : [])]
     this.grid = allowed ?? gridOver(input, span, series.axis ? FAN_POINTS : EFFECT_POINTS, marks)
-    this.rows = effects.fromRuns
-      ? pool.runs.filter(run => run.every((code, j) => isAllowed(ranges[j], code))).slice(0, count)
-      : pool.units.slice(0, count).map(units => units.map((unit, j) => spreadOver(inputs[j], ranges[j], unit)))
+    const runs = pool.runs.filter(run => run.every((code, j) => isAllowed(ranges[j], code)))
+    const spread = units => units.map((unit, j) => spreadOver(inputs[j], ranges[j], unit))
+    this.isFromRuns = effects.areDependent && runs.length > 0
+    this.rows = this.isFromRuns ? runs.slice(0, count) : pool.units.slice(0, count).map(spread)
     this.steps = this.work()
   }
 

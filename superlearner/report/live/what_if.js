@@ -175,7 +175,7 @@ class WhatIf {
         .toSorted((a, b) => differs(b) - differs(a))
         .map(column => [
           emulator.inputs[column].title,
-          ...settings.map(each => valueText(emulator.inputs[column], each[column])),
+          ...settings.map(each => emulator.inputs[column].levels[each[column]] ?? numberText(each[column], 7)),
         ]),
     ]
     const table = this.part(".scenarios table")

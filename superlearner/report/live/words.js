@@ -34,7 +34,14 @@ function estimateText(predicted, lower, upper) {
   return [value, `${low} to ${high}`]
 }
 
-const valueText = (input, code, digits = 7) => input.levels[code] ?? numberText(code, digits)
+// An input's value, with enough digits to place it within its range.
+function valueText({ levels, log, kind, covered: [low, high] }, code) {
+  if (levels.length) return levels[code]
+  if (kind === "whole" || !code) return numberText(code, 7)
+  const step = 10 ** (power(log ? code : high - low || code) - 2)
+  return numberText(Math.round(code / step) * step, 7)
+}
+
 const percentText = share => `${Math.round(100 * share)}%`
 const quoted = text => `'${shortened(String(text), 60)}'`
 const counted = (count, noun) => `${fixed(count, 0)} ${noun}${count === 1 ? "" : "s"}`
