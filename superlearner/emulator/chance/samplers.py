@@ -151,7 +151,6 @@ class LabelsSampler(Sampler):
             for each, own in zip(self.trained.by_label.values(), self.predicted.T, strict=True)
         ]
         signs = np.where(self.predicted == self.predicted.max(axis=1, keepdims=True), 1, -1)
-        chances = np.cumsum(
-            [each.probability(sign[:, None] * error) + 1e-12 for each, sign in zip(ones, signs.T, strict=True)], axis=0
-        )
+        own = [each.probability(sign[:, None] * error) + 1e-12 for each, sign in zip(ones, signs.T, strict=True)]
+        chances = np.cumsum(np.stack(own), axis=0)
         return (chances[:-1] / chances[-1] < ndtr(chance)).sum(axis=0)
