@@ -67,6 +67,17 @@ def sweep():
 
 
 @cache
+def switch():
+    """Runs that end high or low by chance, with an outcome that goes with that."""
+    random = np.random.default_rng(0)
+    runs = pd.DataFrame(np.tile(random.random((100, 2)), (3, 1)), columns=["a", "b"])
+    is_high = random.random(300) < 1 / (1 + np.exp(4 - 8 * runs["a"]))
+    runs["level"] = 3 + 7 * is_high + runs["b"] + 0.3 * random.normal(size=300)
+    runs["hit"] = is_high & (random.random(300) < 0.7)
+    return replace(train(runs, ["level", "hit"], ["a", "b"], ["linear"], **QUICK), formulas={"both": "level * hit"})
+
+
+@cache
 def outbreak():
     """Random pulses that may die out, with their peak."""
     table = pd.read_csv(Path(__file__).parents[1] / "data" / "outbreak.csv")

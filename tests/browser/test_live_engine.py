@@ -163,11 +163,14 @@ def settings_for(emulator):
     return coded
 
 
-@pytest.mark.parametrize("study", [live_studies.field, live_studies.sweep, live_studies.outbreak, every_candidate])
+@pytest.mark.parametrize(
+    "study", [live_studies.field, live_studies.sweep, live_studies.switch, live_studies.outbreak, every_candidate]
+)
 def test_predictions_intervals_and_warnings_are_pythons(engine, study):
     emulator = study()
     contents = Contents(emulator)
     names = contents.chosen(None)[0]
+    assert emulator.formulas.keys() - names <= {"root"}
     engine.evaluate("text => { ours = new Emulator(JSON.parse(text)) }", json.dumps(contents.written(names)))
     assert engine.evaluate("ours.faults()") == []
 

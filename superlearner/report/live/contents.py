@@ -135,9 +135,9 @@ class Contents:
             ours.interval(self.setting)
             if np.allclose(ours.predict(cases), theirs.predict(cases), rtol=1e-9, atol=0):
                 return ""
-        except UntraceableError:  # runs that die out are drawn from among the real ones
-            if not any(map(can_die_out, theirs.sources)):
-                raise
+        except UntraceableError:
+            if not any(map(can_die_out, theirs.sources)):  # runs that die out are drawn from among the real ones
+                return f"The formula {quoted(name)} cannot go in the live file, since a browser cannot work it out."
         return f"The formula {quoted(name)} cannot go in the live file, since it is worked out from rows of the table."
 
     def _input(self, column: int, whole: Input) -> dict[str, Any]:

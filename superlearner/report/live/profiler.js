@@ -167,7 +167,7 @@ class Profiler extends Chart {
     const plain = { showarrow: false, yref: "paper", font: { size: 12 } }
     const below = { ...plain, y: 0, yanchor: "top", yshift: -22 }
     const beside = { ...plain, xref: "paper", x: 0, xanchor: "right", xshift: -50, yanchor: "middle" }
-    const lines = (name, width, value) => `${plotlySafe(shortened(name, width))}<br><b>${plotlySafe(value)}</b>`
+    const lines = (name, width, value) => `${wrapped(name, width)}<br><b>${plotlySafe(value)}</b>`
     const inputs = this.sweeps.map(({ input }, position) => ({
       text: lines(input.title, 16, valueText(input, this.owner.setting[this.columns[position]])),
       ...below,

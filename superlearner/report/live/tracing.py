@@ -256,6 +256,7 @@ FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {
     np.ptp: lambda values, **options: values.max(**options) - values.min(**options),
     np.linalg.norm: lambda values, axis: np.sqrt((values**2).sum(axis)),
     np.sort: lambda values, axis=-1: values.over("sort", axis),
+    np.cumsum: lambda values, axis: values.over("sum_so_far", axis),
     np.diff: lambda values: values[..., 1:] - values[..., :-1],
     np.gradient: _gradient,
     np.nan_to_num: lambda values, nan=0.0: _where(np.isnan(values), nan, values),

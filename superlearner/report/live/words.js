@@ -59,3 +59,10 @@ function shortened(text, width) {
 
 // Text that Plotly shows as it is.
 const plotlySafe = text => text.replace(/[&<>${]/g, mark => `&#${mark.charCodeAt(0)};`)
+
+// For Plotly, on two lines if it needs them.
+function wrapped(text, width) {
+  const at = text.length > width ? text.lastIndexOf(" ", width) : -1
+  const lines = at > 0 ? [text.slice(0, at), text.slice(at + 1)] : [text]
+  return lines.map(line => plotlySafe(shortened(line, width))).join("<br>")
+}
