@@ -7,7 +7,7 @@ import live_studies
 import numpy as np
 import pandas as pd
 import pytest
-from dashboard import AUDIT, PATIENCE_MS, choose, download, go, settle
+from dashboard import AUDIT, PATIENCE_MS, choose, download, go, rerun
 from live_studies import RATE, SOIL, YIELD
 from playwright.sync_api import expect
 from samples import smooth
@@ -294,9 +294,8 @@ def test_share_says_what_it_reveals_and_gives_the_chosen_file(start, page, folde
     go(page, "Share")
     expect(page.get_by_text("whoever has it can work out the inputs of the runs")).to_be_visible()
     choose(page, "Outputs in the file", "faults")
-    page.get_by_label("Title of the file").fill("For the board")
-    page.get_by_label("Note under the title").fill("Ask Jo")
-    page.get_by_label("Note under the title").blur()
-    settle(page)
+    for label, words in {"Title of the file": "For the board", "Note under the title": "Ask Jo"}.items():
+        with rerun(page):  # with no Enter, and without leaving the box
+            page.get_by_label(label).fill(words)
     text = download(page, page.get_by_role("button", name="Download the live file")).read_text("utf-8")
     assert "<h1>For the board</h1>" in text and "Ask Jo" in text and re.findall(r"<summary>(\w+): ", text) == ["faults"]

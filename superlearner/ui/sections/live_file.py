@@ -1,5 +1,6 @@
 """The Share page's offer of the live file."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,7 +9,6 @@ from superlearner.emulator import Emulator
 from superlearner.report.live.contents import Contents
 from superlearner.report.live.page import live_html, usual_title
 from superlearner.report.live.privacy import revealed
-from superlearner.ui import session
 from superlearner.ui.session import kept
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import file_stem, option_titles
@@ -33,17 +33,14 @@ def show_live_file(emulator: Emulator) -> None:
         titles = option_titles(offered, lambda name: emulator.about(name).title(name))
         look: dict[str, Any] = {"format_func": titles, "placeholder": "All of them"}
         outputs = st.multiselect("Outputs in the file", offered, **look, **kept("live-outputs")) or offered
-        title = st.text_input("Title of the file", placeholder=usual_title(emulator), **kept("live-title"))
+        # They are sent while they are typed. If leaving a box sent them, that rerun would lose a click on the button.
+        title = st.text_input("Title of the file", placeholder=usual_title(emulator), live=True, **kept("live-title"))
         hint = "What it is for, and whom to ask"
-        st.text_area("Note under the title", placeholder=hint, height=68, **kept("live-note"))
+        note = st.text_input("Note under the title", placeholder=hint, live=True, **kept("live-note"))
     with sending:
         st.warning("\n\n".join(map(markdown_safe, revealed(emulator, outputs))), icon=":material/visibility:")
         for reason in left_out:
             st.caption(markdown_safe(reason))
-        typed = session.tab().view.controls  # read at the click, which may be what ends the typing
-
-        def content() -> str:
-            return live_html(emulator, outputs, typed.get("live-title"), typed.get("live-note", ""))
-
+        content = partial(live_html, emulator, outputs, title, note)
         name = f"{file_stem(title or emulator.name.rsplit('.', 1)[0])}-live.html"
         st.download_button("Download the live file", content, name, on_click="ignore", icon=":material/download:")
