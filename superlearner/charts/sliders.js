@@ -5,8 +5,12 @@ const DASHES = { dash: [9, 9], dot: [3, 3] }
 
 const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties))
 
-const isPlain = ({ type, text, error_x, error_y, marker }) =>
-  type === "scatter" && !(text || error_x || error_y || marker?.symbol || Array.isArray(marker?.color))
+// Whether `sketchTrace` can draw it as Plotly would.
+function isPlain({ mode, fill = "toself", line, marker, text, error_x, error_y }) {
+  if (!mode || fill !== "toself" || text || error_x || error_y) return false
+  const hasPlainLines = !mode.includes("lines") || (line?.color && !line.shape)
+  return hasPlainLines && (!mode.includes("markers") || (typeof marker?.color === "string" && !marker.symbol))
+}
 
 class Steered extends Drawing {
   constructor(root) {

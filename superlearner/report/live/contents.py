@@ -245,6 +245,6 @@ def _shared(trained: TrainedOutput) -> TrainedOutput:
 
 
 def _rounded(low: float, high: float) -> list[float]:
-    """An axis's span, to two digits of its width; or of each end, where it is above zero and may be on a log scale."""
+    """An axis's span, to three digits of its width; or of an end that is smaller, as on a log scale."""
     width = (high - low) or abs(high) or 1
     return [round(float(end), 2 - math.floor(math.log10(min(width, abs(end) or width)))) for end in (low, high)]

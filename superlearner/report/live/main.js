@@ -8,7 +8,7 @@ function checkedEmulator() {
   return emulator
 }
 
-function open() {
+function openFile() {
   const [status, main] = [document.querySelector("#status"), document.querySelector("main")]
   try {
     const emulator = checkedEmulator()
@@ -35,4 +35,4 @@ function open() {
   }
 }
 
-open()
+openFile()
