@@ -133,7 +133,15 @@ def test_the_command_writes_the_chosen_outputs_with_a_title_and_a_note(tmp_path,
 
 @pytest.mark.parametrize(
     "code",
-    [lambda x: x if x > 0 else -x, np.asarray, lambda x: np.arange(3)[x], np.cumprod, np.tan, lambda x: np.exp([x, x])],
+    [
+        lambda x: x if x > 0 else -x,
+        np.asarray,
+        lambda x: np.arange(3)[x],
+        np.cumprod,
+        lambda x: x.astype(int),
+        np.tan,
+        lambda x: np.exp([x, x]),
+    ],
 )
 def test_code_that_cannot_be_traced_fails_and_is_not_traced_wrongly(code):
     with pytest.raises(UntraceableError):

@@ -148,6 +148,11 @@ class Traced(NDArrayOperatorsMixin, StandIn):
     def __array__(self, *_: Any, **__: Any) -> NoReturn:
         raise UntraceableError("A traced value cannot go into a real array.")
 
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):  # NumPy looks for several that need not be there
+            raise AttributeError(name)
+        raise UntraceableError(f"{name} cannot be traced.")
+
     def __bool__(self) -> NoReturn:
         raise UntraceableError("Code cannot branch on a traced value.")
 
