@@ -14,7 +14,7 @@ const scientific = (value, decimals) => value.toExponential(decimals).replace(/(
 
 function numberText(value, digits = 4) {
   if (!Number.isFinite(value)) return "–"
-  if (Math.abs(value) >= 10 ** digits && Math.abs(value) < 1e9) return fixed(value, 0)
+  if (Math.abs(value) >= 10 ** digits - 0.5 && Math.abs(value) < 1e9) return fixed(value, 0)
   const rounded = Number(value.toPrecision(digits))
   return rounded && (power(rounded) < -4 || power(rounded) >= digits) ? scientific(rounded) : String(rounded)
 }
