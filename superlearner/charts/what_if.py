@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,9 @@ def profile_figure(profile: Profile, row_height: int = 130, spans: Mapping[str, 
         layout["shapes"].append(layout["shapes"][0] | {"path": "".join(failing), "fillcolor": FAILING_SHADE})
     view = repr([response.output for response in profile.responses])
     height = rows * row_height + MARGIN["b"]
-    return new_figure(height=height, margin=MARGIN, showlegend=False, uirevision=view, **layout).add_traces(traces)
+    layout |= {"height": height, "margin": MARGIN, "showlegend": False, "uirevision": view}
+    # Plotly's checks would take a sixth of each frame of a drag. A test makes them instead.
+    return go.Figure([trace | {"type": "scatter"} for trace in traces], _usual_layout() | layout, _validate=False)
 
 
 def profile_labels(profile: Profile, title: Titles = str) -> dict[str, Any]:
@@ -168,6 +171,11 @@ def scenarios_table(emulator: Emulator, comparison: pd.DataFrame) -> pd.DataFram
 def intervals_note(level: float = 0.9, of: str = "run") -> str:
     exception = ", or for the mean where the output is a probability" if of == "run" else ""
     return f"Intervals are {level:.0%} for {COVERS[of]}{exception}."
+
+
+@cache
+def _usual_layout() -> dict[str, Any]:
+    return new_figure().layout.to_plotly_json()
 
 
 def _failing(sweeps: list[Sweep], places: list[np.ndarray]) -> list[Span]:
