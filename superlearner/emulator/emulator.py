@@ -212,7 +212,7 @@ class Emulator:
 
     def refittable(self, name: str | None = None) -> TrainedOutput:
         """A number that was trained on its own."""
-        if (trained := self.number(name)).name not in self.explorable:
+        if (trained := self.number(name)).name not in self.explorable or trained.crossing:
             raise InputError(f"'{trained.name}' follows from another output, and cannot be fitted again on its own.")
         return trained
 

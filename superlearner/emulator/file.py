@@ -14,10 +14,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from superlearner.candidates import Choice
+from superlearner.emulator.curves.crossing import Crossing
 from superlearner.emulator.findings import pack_findings, unpack_findings
 from superlearner.emulator.migrations import MIGRATIONS
 from superlearner.emulator.outputs import KINDS
 from superlearner.emulator.outputs.curve import Curve
+from superlearner.emulator.outputs.number import Number
 from superlearner.emulator.recipe import Recipe
 from superlearner.emulator.space import Input, Space
 from superlearner.emulator.trained import Record, TrainedOutput
@@ -125,6 +127,7 @@ def _pack_output(trained: TrainedOutput, folder: str, arrays: dict[str, np.ndarr
         "record": packed,
         "candidates": [choice.to_dict() for choice in trained.choices],
         "meta": trained.meta.to_dict() if isinstance(trained.meta, Choice) else trained.meta,
+        "crossing": trained.crossing and {"curve": trained.crossing.curve.name, "level": trained.crossing.level},
         "state": trained.state and _pack_output(trained.state, f"{folder}state/", arrays),
     }
 
@@ -149,6 +152,11 @@ def _unpack(archive: Archive) -> dict[str, Any]:
     require(typed, "a value is of the wrong kind")
     outputs = [_unpack_output(each, arrays, space, settings, len(frame)) for each in manifest["outputs"]]
     names = tuple(each.name for each in outputs)
+    for position, stored in enumerate(each.get("crossing") for each in manifest["outputs"]):
+        if stored:
+            curve = outputs[names.index(stored["curve"])]
+            require(isinstance(curve.kind, Curve) and type(outputs[position].kind) is Number, "a part is missing")
+            outputs[position] = replace(outputs[position], crossing=Crossing(curve, float(stored["level"])))
     agree = names == recipe.outputs and set(scores["output"]) == set(names) and {*space.names, *names} <= set(frame)
     require(bool(names) and agree, "its parts name different columns")
     plain = {name: manifest[name] for name in _PLAIN_FIELDS} | {name: dict(manifest.get(name, {})) for name in STUDIES}

@@ -175,7 +175,9 @@ def _standard_errors(rows: OutputRows, predicted: np.ndarray) -> dict[str, float
     )
 
 
+def scores_of(rows: OutputRows, predicted: np.ndarray) -> Row:
+    return rows.kind.scores(rows.observed, predicted, rows.score_weight) | _standard_errors(rows, predicted)
+
+
 def _check_row(check: Check, rows: OutputRows, predicted: np.ndarray) -> Row:
-    errors = _standard_errors(rows, predicted)
-    scores = rows.kind.scores(rows.observed, predicted, rows.score_weight)
-    return {"output": rows.kind.name, "check": check.value, "rows": len(predicted)} | scores | errors
+    return {"output": rows.kind.name, "check": check.value, "rows": len(predicted)} | scores_of(rows, predicted)

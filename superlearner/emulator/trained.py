@@ -14,6 +14,7 @@ from superlearner.emulator.chance.endings import died_out
 from superlearner.emulator.chance.following import Follower
 from superlearner.emulator.chance.samplers import number_sampler
 from superlearner.emulator.curves.bands import Bands
+from superlearner.emulator.curves.crossing import Crossing
 from superlearner.emulator.curves.ways import filled
 from superlearner.emulator.outputs.base import Kind
 from superlearner.emulator.outputs.curve import Curve
@@ -56,6 +57,7 @@ class TrainedOutput(Record):
     choices: tuple[Choice, ...]  # these two only say how it was made
     meta: Meta
     state: "TrainedOutput | None" = field(default=None, kw_only=True)  # which of two states a random run ends in
+    crossing: Crossing | None = field(default=None, kw_only=True)  # which then predicts, in place of its ensembles
 
     @property
     def name(self) -> str:
@@ -65,6 +67,8 @@ class TrainedOutput(Record):
         """A number for each setting; or, for a curve or several labels, a row."""
         if not len(coded):
             return self.held_out[:0]
+        if self.crossing:
+            return self.crossing.of(self.crossing.curve.predict(coded))
         features = self.space.features(coded)
         return self.kind.decode([each.predict(features) for each in self.ensembles])
 
@@ -83,7 +87,7 @@ class TrainedOutput(Record):
     def sweep(self, coded: np.ndarray, column: int, grid: np.ndarray) -> np.ndarray:
         """Predictions (rows x grid) with one input set to each value of the grid in turn."""
         widths = self.space.widths()
-        if widths[column] > 1:
+        if widths[column] > 1 or self.crossing:
             return plain_sweep(self.predict, coded, column, grid)
         features, grid = self.space.features(coded), np.asarray(grid, dtype=float)
         return self.kind.decode([each.sweep(features, sum(widths[:column]), grid) for each in self.ensembles])
@@ -104,7 +108,7 @@ class TrainedOutput(Record):
         return {
             choice.label: replace(self, ensembles=tuple(each.alone(choice.name) for each in self.ensembles))
             for choice in self.choices
-            if all(choice.name in each.members for each in self.ensembles)
+            if not self.crossing and all(choice.name in each.members for each in self.ensembles)
         }
 
     @property

@@ -12,6 +12,7 @@ from superlearner.checks import explains_misspelt_keywords
 from superlearner.emulator import scoring
 from superlearner.emulator.chance.training import with_chance
 from superlearner.emulator.curves.procedure import CurveProcedure
+from superlearner.emulator.curves.reading_off import crossings_alike, with_crossings
 from superlearner.emulator.dataset import prepare
 from superlearner.emulator.emulator import Emulator
 from superlearner.emulator.procedure import Procedure
@@ -152,11 +153,13 @@ def train_by(
     results = {name: each.result(data, stack_of) for name, each in main.items()}
     will_run, will_run_scores = results.pop(WILL_RUN) if data.will_run else (None, [])
     trained = with_chance(data, {name: output for name, (output, _) in results.items()}, **engine)
+    results = with_crossings(data, {name: (trained[name], scores) for name, (_, scores) in results.items()})
+    trained = {name: output for name, (output, _) in results.items()}
     for name, wild in data.wild.items():
         predicted = trained[name].predict(data.settings[wild.setting_ids])
         trained[name] = replace(trained[name], wild=WildRuns(wild.rows, wild.observed, predicted))
     inner = [(check, held, each.result(data, stack_of)[0]) for check, held, each in holdouts]
-    checks = scoring.held_out_checks(data, inner)
+    checks = scoring.held_out_checks(data, crossings_alike(trained, inner))
     checks += [row for name, rows in data.outputs.items() for row in scoring.within_labels(data, rows, trained[name])]
     checks += [scoring.with_wild_runs(each) for each in trained.values() if each.wild]
     notes = [*map(Note, table.notes), *data.notes, *stacking.notes]

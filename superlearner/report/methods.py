@@ -103,6 +103,8 @@ def _procedure(emulator: Emulator, trained: TrainedOutput) -> str:
             f" Whole curves of {len(trained.kind.axis):,} points were held out. In each fold {len(trained.kind.tried)} "
             f"representations were learned and their scores stacked, and the rebuilt curves were blended: {ways}."
         )
+    if trained.crossing:
+        held += f" The time was read off the emulated {trained.crossing.curve.name} instead, which did better."
     if isinstance(trained.kind, Labels):
         held += " Each label was learned against the rest, and the probabilities were rescaled to sum to one."
     if trained.kind.log:

@@ -51,7 +51,7 @@ class Draft:
         """With another axis, or other curves. The roles are proposed afresh, since the columns are others."""
         axis, inputs = self.recipe.axis, self.columns("input")
         vars(self).update(vars(self._carried(table, Draft.proposed(table, replace(self.recipe, **folding)))))
-        if axis in table.frame and self.recipe.axis is None and is_numeric_dtype(table.frame[axis]):
+        if axis and axis in table.frame and self.recipe.axis is None and is_numeric_dtype(table.frame[axis]):
             for column in (*inputs, axis):  # what the curves ran along is no result
                 self.set_role(column, "input", table)
 

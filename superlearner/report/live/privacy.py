@@ -56,5 +56,6 @@ def revealed(emulator: Emulator, outputs: Sequence[str]) -> list[str]:
 
 
 def _averages_runs(trained: TrainedOutput) -> bool:
-    fitted = [each for ensemble in trained.ensembles for each in (*ensemble.members.values(), ensemble.blend.model)]
+    ensembles = (trained.crossing.curve if trained.crossing else trained).ensembles
+    fitted = [each for ensemble in ensembles for each in (*ensemble.members.values(), ensemble.blend.model)]
     return any(isinstance(part, Neighbours) for each in fitted if each for part in each.model.parts)

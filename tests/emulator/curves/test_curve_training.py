@@ -10,8 +10,10 @@ import superlearner as sl
 from superlearner.charts.curves import examples_chart
 from superlearner.emulator import Grade, verdict
 from superlearner.emulator.curves.ways import Sample, represented, ways_for
+from superlearner.report.live.page import live_html
 from superlearner.report.page import report_html
 from superlearner.report.script import training_script
+from superlearner.tables import RunCurves, Summary
 
 QUICK = {"preset": "quick", "n_jobs": 1}
 DESIGN, NEW = true.settings(true.bump, 60), true.settings(true.bump, 200, seed=1)
@@ -113,6 +115,16 @@ def test_an_oscillation_that_is_well_aligned_keeps_its_score_on_a_grid():
     emulator = sl.train(true.wide(true.van_der_pol, grid(x0=levels, x1=levels, x2=levels)), "y", **QUICK)
     true_r2 = 1 - true.error(emulator.curves(NEW[:50]), true.truth(true.van_der_pol, NEW[:50])) ** 2
     assert 0.7 < emulator.output().r2 < true_r2
+
+
+def test_a_first_crossing_that_few_runs_reach_is_read_off_the_curve(tmp_path):
+    name = "time until y reaches 80"
+    sl.train(WIDE, ["y", name], test_share=0.25, **QUICK).save(tmp_path / "crossing.emulator")
+    emulator = sl.load(tmp_path / "crossing.emulator")
+    truth = Summary.named(name).of_runs(RunCurves(emulator.curve()[1].axis, TRUTH.to_numpy())).clip(max=59)
+    assert np.mean(np.abs(emulator.predict(NEW)[name] - truth) < 0.5) > 0.97
+    assert emulator.checks.set_index("output").loc[name, "r2"] > 0.9
+    assert "Read off the curve" in str(verdict(emulator, name)) and name in live_html(emulator)
 
 
 def test_a_held_out_run_is_called_by_its_id():
