@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
 DOCS = Path(__file__).parents[1]
@@ -111,15 +112,15 @@ def arm(page: Page) -> None:
     parts = parts.assign(wall=rng.normal(parts["wall"], 0.05), load=rng.normal(1000, 50, len(parts)))
     results = simulators.arm(parts).dropna()
     held = np.mean(results["stress"] <= STRESS_LIMIT)
-    print(
-        f"True, at {best.to_dict()}: mass {results['mass'].mean():.4f}, holds {held:.2%}, of {len(results):,} that run"
-    )
+    print(f"True, at {best.to_dict()}: mass {results['mass'].mean():.4f}, and it holds in {held:.2%}")
 
     press(page, "Setting 1")
     charts(page)
     page.get_by_label("Scenario name").fill("Robust")
     press(page, "Pin")
     go(page, "Share")
+    for output in ("mass", "stress"):
+        choose(page, "Outputs in the file", output)
     page.get_by_label("Title of the file").fill("A light steel arm")
     expect(page.get_by_role("button", name="Download the live file")).to_be_enabled()
     page.wait_for_timeout(1500)
@@ -129,6 +130,7 @@ def arm(page: Page) -> None:
         shutil.copy(download(page, page.get_by_role("button", name="Download the live file")), live)
         page.goto(live.as_uri())
         page.wait_for_selector(".live[data-drawn]")
+        page.get_by_role("button", name="Robust").first.click()
         picture(page, "study-live")
         print("In the live file:", page.evaluate("row => emulator.predict([row])", best.to_dict()))
 
@@ -145,10 +147,11 @@ def harvest(page: Page) -> None:
     charts(page, 2)
     say(page, "On average")
     chart = page.locator(".st-key-chart-effect")
-    shutil.copy(download(page, chart.get_by_role("button", name="PNG")), DOCS / "pictures" / "study-figure.png")
+    figure = Image.open(download(page, chart.get_by_role("button", name="PNG")))
+    figure.reduce(4).save(DOCS / "pictures" / "study-figure.png")
     shown = pd.read_csv(download(page, page.get_by_role("button", name="CSV").first))
     others = pd.MultiIndex.from_product([np.linspace(100, 500, 81), simulators.SOILS], names=["water", "soil"])
-    truth = np.array([simulators.harvest(others.to_frame().assign(nitrogen=each)).mean() for each in shown["nitrogen"]])
+    truth = np.array([simulators.harvest(others.to_frame().assign(nitrogen=each)).mean() for each in shown["value"]])
     print(f"True rise: {truth[-1] - truth[0]:.2f}. Greatest miss of the PDP: {np.abs(shown['pdp'] - truth).max():.2f}")
     chart.get_by_role("button", name="Add to report").click()
     expect(chart.get_by_role("button", name="In the report")).to_be_visible()

@@ -28,7 +28,7 @@ from superlearner.charts.style import PALETTE, new_figure, plotly_safe
 from superlearner.emulator import Emulator
 from superlearner.explore.predictions import WARNING, prediction_columns
 from superlearner.explore.what_if import Profile, Response, Sweep
-from superlearner.wording import estimate_text, number
+from superlearner.wording import estimate_text, number, with_interval
 
 CURVE_COLOUR, POINT_COLOUR = PALETTE[0], PALETTE[1]
 # sliders.css lines the sliders up with the curves by these.
@@ -159,7 +159,7 @@ def scenarios_table(emulator: Emulator, comparison: pd.DataFrame) -> pd.DataFram
     rows = []
     for output in emulator.numbers:
         triples = comparison[prediction_columns(output)].to_numpy()
-        rows.append(["{} ({})".format(*estimate_text(*triple)) for triple in triples])
+        rows.append([with_interval(*triple) for triple in triples])
     inputs = sorted(emulator.space, key=lambda each: comparison[each.name].nunique() == 1)
     rows += [[str(value) if each.levels else number(value, 7) for value in comparison[each.name]] for each in inputs]
     labels = [emulator.title(name) for name in [*emulator.numbers, *(each.name for each in inputs)]]

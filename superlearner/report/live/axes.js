@@ -120,7 +120,8 @@ class Chart extends Steered {
   }
 
   show(message) {
-    const usual = { config: this.owner.emulator.look.config, warns: false, readouts: [], sliders: [] }
+    const { config, names } = this.owner.emulator.look
+    const usual = { config, names, warns: false, readouts: [], sliders: [] }
     this.message = { ...usual, ...message }
     return this.draw()
   }

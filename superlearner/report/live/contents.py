@@ -12,7 +12,7 @@ import pandas as pd
 
 from superlearner.charts.axes import FAILING_NOTE, FAILING_SHADE, NOTABLY_MORE, value_text
 from superlearner.charts.curves import along_axis, drawn_points
-from superlearner.charts.drawing import CONFIG
+from superlearner.charts.drawing import CONFIG, whole_names
 from superlearner.charts.lines import LOW_TO_HIGH
 from superlearner.charts.style import GREY, PALETTE
 from superlearner.charts.what_if import COLUMN_INSET, COVERS, MARGIN
@@ -121,7 +121,7 @@ class Contents:
             "cases": self.cases.tolist(),
             "levels": LEVELS,
             "constants": CONSTANTS,
-            "look": LOOK,
+            "look": LOOK | {"names": whole_names(emulator)},
             "spelling": SPELLING,
             "program": self.program.written(),
         }

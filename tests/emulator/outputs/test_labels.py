@@ -1,5 +1,7 @@
 """An output of three or more labels, against the chances that drew them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from sklearn.metrics import log_loss
 
 import superlearner as sl
 from superlearner.emulator import ensemble_scores
+from superlearner.report.live.page import live_html
 from superlearner.report.page import report_html
 
 LABELS = ["calm", "storm", "waves"]
@@ -50,3 +53,11 @@ def test_each_label_can_be_explored(emulator):
     assert sl.effect_map(emulator, "a", "b", "sea").z.argmax(axis=2)[0, [0, 12, -1]].tolist() == [0, 2, 1]
     assert sl.optimise(emulator, maximise="sea: calm", count=1)["a"][0] < 0.1
     assert 'download="confusion.csv"' in report_html(emulator)
+
+
+def test_a_formula_can_ask_for_a_label(emulator):
+    asking, new = replace(emulator, formulas={"rough": "sea != 'calm'"}), drawn(np.random.default_rng(1), 50)
+    assert np.abs(asking.predict(new)["rough"] - (1 - chances(new)[:, 0])).mean() < 0.07
+    found = sl.chance(asking, {"rough": (1, None)}, new)
+    assert found.probability == pytest.approx(1 - chances(new)[:, 0].mean(), abs=0.06)
+    assert "rough" in live_html(asking)
