@@ -119,8 +119,6 @@ class TrainedOutput(Record):
     @property
     def chance_share(self) -> float:
         """The share of the held-out errors that is the simulator's chance. None is, unless the runs show it."""
-        if self.by_label:  # each label has its own errors, and the whole has none
-            return max(each.chance_share for each in self.by_label.values())
         replicates_differ = self.ceiling is not None and self.ceiling < 1 - 1e-12
         is_random = replicates_differ or (self.ceiling is None and (self.is_rough or self.errors.seen.noisy))
         return 1 - self.errors.seen.own_share if is_random else 0.0
@@ -160,6 +158,8 @@ class TrainedOutput(Record):
     def errors(self) -> Uncertainty:
         if found := self.bands or self.error_model:
             return found
+        if self.by_label:  # each has its own, and the commonest speaks for how they run on between settings
+            return max(self.by_label.values(), key=lambda each: each.observed.sum()).errors
         y = self.kind.scaled(self.observed)
         return fit_error_model(self, survey(self.space, self.settings, self.setting_ids, y, seed=0))
 

@@ -60,4 +60,5 @@ def test_a_formula_can_ask_for_a_label(emulator):
     assert np.abs(asking.predict(new)["rough"] - (1 - chances(new)[:, 0])).mean() < 0.07
     found = sl.chance(asking, {"rough": (1, None)}, new)
     assert found.probability == pytest.approx(1 - chances(new)[:, 0].mean(), abs=0.06)
+    assert np.mean(emulator.sample(new, "sea") == "calm") == pytest.approx(1 - found.probability, abs=0.02)
     assert "rough" in live_html(asking)
