@@ -85,15 +85,15 @@ def main() -> None:
         with visiting(Server(home, saved, command=BASELINE_COMMAND, cwd=home)) as (page, url):
             baseline, baseline_many = time_baseline(page, url, name, 500, 5), time_baseline(page, url, name, 5000, 1)
 
-    report("One panel, 500 traces", ours[0], baseline, "baseline", 5)
-    report("One panel, 5,000 traces", many[0], baseline_many, "baseline", 20)
-    report("That panel and eight more, 500 traces", ours[1], baseline, "baseline's one", 1)
+    report("One panel, 500 traces", ours[0], baseline, "baseline")
+    report("One panel, 5,000 traces", many[0], baseline_many, "baseline")
+    report("That panel and eight more, 500 traces", ours[1], baseline, "baseline's one")
     shown = f"{min(len(outputs), 3)} x {min(len(emulator.inputs), 8)} curves"
-    print(f"What if, {shown}: {updates:.1f} updates a second while dragging (target 10), {blank} blank frames")
+    print(f"What if, {shown}: {updates:.1f} updates a second while dragging, {blank} blank frames")
 
 
-def report(label: str, seconds: float, other: float, other_name: str, target: int) -> None:
-    print(f"{label}: {seconds:.3f} s; {other_name} {other:.3f} s; {other / seconds:.1f} times faster (target {target})")
+def report(label: str, seconds: float, other: float, other_name: str) -> None:
+    print(f"{label}: {seconds:.3f} s; {other_name} {other:.3f} s; {other / seconds:.1f} times faster")
 
 
 def compare_with_scikit_learn(emulator: Emulator, name: str) -> None:
@@ -107,7 +107,7 @@ def compare_with_scikit_learn(emulator: Emulator, name: str) -> None:
     with threadpool_limits(1):
         ours = cpu_seconds(lambda: pdp_ice(emulator, name, others="even"))
         theirs = cpu_seconds(lambda: partial_dependence(gp, curves.rows, [column], custom_values=grid, kind="both"))
-    report(f"pdp_ice, 500 x {len(curves.grid)}, CPU time on one thread", ours, theirs, "scikit-learn", 4)
+    report(f"pdp_ice, 500 x {len(curves.grid)}, CPU time on one thread", ours, theirs, "scikit-learn")
 
 
 def cpu_seconds(call: Callable[[], Any]) -> float:
