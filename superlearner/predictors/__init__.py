@@ -17,8 +17,8 @@ from superlearner.predictors.kernel import FUSED_ROWS, Kernel, layers, slope_wei
 from superlearner.predictors.neighbours import Neighbours
 from superlearner.predictors.network import Network
 from superlearner.predictors.packing import pack, rebuild, unpack
+from superlearner.predictors.placeholder import Placeholder
 from superlearner.predictors.polynomial import Polynomial, Term, padded, products
 from superlearner.predictors.predictor import Model, Predictor
-from superlearner.predictors.stand_in import StandIn
 from superlearner.predictors.transforms import LOGISTIC, PROBABILITY, Link, Warp
 from superlearner.predictors.trees import Trees

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from superlearner.errors import InputError
-from superlearner.predictors.stand_in import traceable
+from superlearner.predictors.placeholder import traceable
 
 CACHE_CELLS = 1 << 15  # a working array of this many numbers stays in the processor's cache
 SWEEP_PREDICTIONS = 100_000

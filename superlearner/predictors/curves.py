@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from superlearner.predictors.base import blocks, by_row, require, require_shape
-from superlearner.predictors.stand_in import traceable
+from superlearner.predictors.placeholder import traceable
 
 SCALES = ("plain", "root", "log")
 REACH = 5.0  # lengths of the axis. A landmark is held within this far of it

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
 from superlearner.predictors.base import by_row, require, require_shape
-from superlearner.predictors.stand_in import traceable
+from superlearner.predictors.placeholder import traceable
 
 _UPPER = np.r_[ndtri(np.arange(26, 50) / 50), ndtri([0.95, 0.975]), 2.3, 2.6, 2.9, 3.2, 3.6, 4, 4.5, 5.2]
 # A distribution is handed on as its quantiles at these normal scores.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from superlearner.predictors.base import Form, blocks, require, require_indices, require_shape
-from superlearner.predictors.stand_in import traceable
+from superlearner.predictors.placeholder import traceable
 from superlearner.predictors.transforms import Link, Warp
 
 # Scaled inputs are held inside this, so that no power or square of them overflows.

@@ -1,4 +1,4 @@
-"""The workspace that release 1.0.0 stored opens whole."""
+"""The workspace that each release stored opens whole."""
 
 import json
 import shutil
@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from superlearner import Choice, load
+from superlearner import Choice, Posterior, chance, load
 from superlearner.candidates.choice import unavailable
 from superlearner.candidates.library import LIBRARY
 from superlearner.candidates.records import Shape
 from superlearner.emulator.recipe import Recipe
+from superlearner.report.digests import outdated
 from superlearner.workspace.draft import Draft
 from superlearner.workspace.project import Project
 from superlearner.workspace.tab import Tab
@@ -74,3 +75,15 @@ def test_a_candidate_that_the_library_has_lost_can_be_unticked(tab, monkeypatch)
     assert "no candidate 'sgd'" in unavailable(lost, shapes[0])
     draft.tick(lost, False, shapes)
     assert [choice.key for choice in draft.recipe.library(shapes[0]).choices] == ["linear", "gp_light", "polynomial"]
+
+
+def test_a_study_of_the_second_release_opens_with_every_kind_of_output(home):
+    release = RELEASE.with_name("2.0.0")
+    shutil.copytree(release / "workspaces", home / "workspaces")
+    project, said = Tab(Visitor("0123456789abcdef01234567")).project, pd.read_csv(release / "study.csv")
+    for emulator in (project.emulator, load(project.folder.path / "result.emulator")):
+        pd.testing.assert_frame_equal(emulator.predict(said), said.iloc[:, 4:], check_dtype=False, rtol=1e-6)
+        assert emulator.output("size").state and emulator.will_run and list(emulator.scenarios) == ["Usual"]
+        assert len(Posterior.kept_in(emulator).draws) == 2000 and 0.5 < chance(emulator).probability < 0.95
+    assert [each.caption for each in project.view.findings] == ["In my own words"] and len(project.view.removed) == 1
+    assert not outdated(project.emulator) and not project.out_of_date

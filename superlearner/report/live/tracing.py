@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from superlearner.predictors import Predictor, Representation, StandIn, brackets, by_row, moving_mean, nearest
+from superlearner.predictors import Placeholder, Predictor, Representation, brackets, by_row, moving_mean, nearest
 from superlearner.predictors.mixture import SCORES, Mixture
 from superlearner.report.live.program import Program
 
@@ -50,7 +50,7 @@ class UntraceableError(TypeError):
     """The code needs a value that only the page will have."""
 
 
-class Traced(NDArrayOperatorsMixin, StandIn):
+class Traced(NDArrayOperatorsMixin, Placeholder):
     def __init__(self, program: Program, slots: np.ndarray) -> None:
         self.program, self.slots = program, np.asarray(slots)
 

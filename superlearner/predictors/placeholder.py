@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class StandIn:
+class Placeholder:
     def take_over(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         """The result of a call in which it stands for an array."""
         raise NotImplementedError
@@ -20,7 +20,7 @@ def traceable(function: F) -> F:
     @wraps(function)
     def dispatch(*arguments: Any, **options: Any) -> Any:
         for each in arguments:
-            if isinstance(each, StandIn):
+            if isinstance(each, Placeholder):
                 return each.take_over(dispatch, *arguments, **options)
         return function(*arguments, **options)
 
