@@ -15,7 +15,7 @@ from superlearner.wording import digits_to_show, joined, number
 Titles = Callable[[str], str]
 Span = tuple[float, float]  # of an axis
 FAILING_SHADE, NOTABLY_MORE = "rgba(204,60,110,0.17)", 0.15
-FAILING_NOTE = "Runs are likely to fail in the pink part."
+FAILING_NOTE = "Pink marks where runs tend to fail."
 
 
 def input_axis(each: Input, grid: np.ndarray, label: str, tick_width: int = 18) -> dict[str, Any]:

@@ -172,7 +172,7 @@ def doubts_reading(found: Chance) -> str:
     if found.beyond >= 0.0005:
         doubts.append(f"{percent(found.beyond)} of the draws lie beyond the runs, where the emulator guesses.")
     if found.failing >= NOTABLE:
-        doubts.append(f"At {percent(found.failing)} of them a run may fail. They are counted as if it worked.")
+        doubts.append(f"At {percent(found.failing)} of all draws a run may fail. Those are counted as if it worked.")
     return " ".join(doubts) or "The draws lie among the runs."
 
 

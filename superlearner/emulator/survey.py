@@ -119,9 +119,10 @@ def survey(
         positions[column] = each.position(values)
         shares[own] = _shares(each, positions[column])[stretches[own]] / each_stretch
     explored = space.from_unit(rng.random((EXPLORED, len(space))))
-    asked = space.features(np.vstack([*probes, explored]))
+    asked = np.vstack([*probes, explored])
     with one_thread():
-        means, variances = guided(space.features(runs), y, asked, seed)
+        means, variances = guided(_on_own_scales(space, runs), y, _on_own_scales(space, asked), seed)
+    asked = space.features(asked)
     between = Between(asked[:-EXPLORED].reshape(3, -1, asked.shape[1]), means[:-EXPLORED].reshape(3, -1), shares)
     counts = np.array([len(levelled[column]) for column in columns], dtype=int)
     spread = float(means[-EXPLORED:].var())
@@ -133,6 +134,12 @@ def survey(
         least = 0 if crowded else HIDDEN_INTERACTION * spread
         explored_doubt = float(np.clip(APART_CAUTION * variances[-EXPLORED:].mean(), least, most))
     return Survey(positions, probes, columns, stretches, between, doubts, explored, means[-EXPLORED:], explored_doubt)
+
+
+def _on_own_scales(space: Space, coded: np.ndarray) -> np.ndarray:
+    """Features in which levels a decade apart lie evenly. Otherwise the top gap would be all of the range."""
+    columns = [each.position(codes) if each.log else codes for each, codes in zip(space, coded.T, strict=True)]
+    return space.features(np.column_stack(columns))
 
 
 def _corrected(

@@ -177,6 +177,9 @@ class TrainedOutput(Record):
             return np.minimum(lower, predicted), np.maximum(upper, predicted)
         reach = self.errors.reach(self.space, coded, self.kind.centres(predicted), level, of)
         lower, upper = self.kind.interval(predicted, reach, of)
+        if crossing := self.crossing:  # where the curve only just reaches the level, its band allows times far apart
+            times = np.stack([*map(crossing.of, crossing.curve.interval(coded, level, "mean"))])
+            lower, upper = np.minimum(lower, times.min(axis=0)), np.maximum(upper, times.max(axis=0))
         if self.bands and self.state and of == "run":  # the band takes in runs that die out, where they are not rare
             may_die = 1 - self.state.predict(coded) > (1 - level) / 2
             lower = np.where(may_die[:, None], np.minimum(lower, np.median(self.filled[died_out(self)], axis=0)), lower)

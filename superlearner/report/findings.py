@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from superlearner.charts.axes import FAILING_NOTE, FAILING_SHADE
 from superlearner.charts.drawing import chart_message, seen_as
 from superlearner.charts.style import csv_bytes
 from superlearner.emulator import Emulator, Finding, verdict
@@ -80,7 +81,7 @@ class Shown:
             seen=seen,
             rests_on=self._rests_on,
             shows_runs=self._shows_runs(),
-            cautions=list(dict.fromkeys(filter(None, [*origin.cautions, *self._doubts()]))),
+            cautions=list(dict.fromkeys(filter(None, [*origin.cautions, *self._doubts(), self._shading()]))),
             settings=settings,
             table=self._table,
             method=method_text(origin.analysis, words) if origin.analysis else "",
@@ -119,6 +120,11 @@ class Shown:
         chosen = filter(None, map(origin.arguments.get, HELD_SETTINGS))
         listed = [*origin.found, *(pd.DataFrame([complete_setting(emulator, each)]) for each in chosen)]
         return emulator.shows_runs and bool(origin.shows_runs or any(quotes_a_run(emulator, each) for each in listed))
+
+    def _shading(self) -> str:
+        """What the pink means must outlast an edited caption."""
+        shapes = self.figure.layout.shapes if self.figure else ()
+        return FAILING_NOTE if any(each.fillcolor == FAILING_SHADE for each in shapes) else ""
 
     def _doubts(self) -> list[str]:
         """Those that hold for any chart of this emulator, these outputs and these ranges."""

@@ -37,6 +37,7 @@ def training_script(emulator: Emulator) -> str:
         *(["import pandas as pd", ""] if names else []),
         f"from superlearner import {', '.join(sorted({'Choice', 'read_table', 'train', *names}))}",
         "",
+        *(f"# Download {name} from the Share page, under 'Show the code'." for name in tables_for_script(emulator)),
         f"table = read_table({', '.join(reading)})",
         "emulator = train(",
         *(f"    {argument}," for argument in ["table", *arguments]),

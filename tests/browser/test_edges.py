@@ -27,7 +27,7 @@ def test_what_was_done_by_default_is_shown_and_can_be_undone(start, page, tmp_pa
     expect(page.get_by_text("Whether one does depends on 'step'").first).to_be_visible()
     go(page, "Effects")
     choose(page, "Enlarged input", "step")
-    expect(page.locator(".st-key-chart-effect .note")).to_contain_text("likely to fail in the pink part")
+    expect(page.locator(".st-key-chart-effect .note")).to_contain_text("where runs tend to fail")
     effect = page.locator(".st-key-chart-effect .plot")
     assert effect.evaluate(Y_SCALE) == "log"
     assert abs(effect.evaluate("plot => plot.layout.shapes[0].x0") - 0.8) < 0.04

@@ -127,7 +127,7 @@ def test_what_if_follows_a_drag_and_ends_on_the_dashboards_numbers(field, shared
 
 def test_what_if_warns_and_pins_scenarios(field):
     note = field.locator("#what-if .note")
-    expect(note).to_contain_text("Runs are likely to fail in the pink part.")
+    expect(note).to_contain_text("Pink marks where runs tend to fail.")
     field.get_by_role("button", name="many", exact=True).click()
     expect(note).to_have_text("A run at this setting may fail.")
     type_value(field, "Doses <given> (n)", "60")

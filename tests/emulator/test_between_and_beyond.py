@@ -62,6 +62,13 @@ def test_a_two_level_grid_does_not_flatter_a_simulator_that_bends(name):
     assert emulator.output().r2 < max(true_r2, 0) + 0.2 and cover > 0.8
 
 
+def test_levels_a_decade_apart_are_doubted_alike():
+    table = grid(k=[1e-5, 1e-4, 1e-3, 1e-2], t=[20, 40, 60, 80], again=[0, 1]).eval("y = 20 + 2 * log10(k) + t / 10")
+    table["y"] += np.random.default_rng(0).normal(0, 0.3, len(table))
+    lower, upper = train(table, "y", ["k", "t"], n_jobs=1).interval({"k": [3e-5, 3e-4, 3e-3], "t": 40}, of="mean")
+    assert (upper["y"] - lower["y"]).max() < 2 and (lower["y"] < [14.95, 16.95, 18.95]).all()
+
+
 def test_one_at_a_time_is_never_trusted_though_every_run_is_predicted():
     table = pd.DataFrame(designs.one_at_a_time(15, 3), columns=list("abc")).eval("y = a + 2 * b + c")
     assert verdict(train(table, "y", n_jobs=1, **QUICK), "y").grade == "Fair"

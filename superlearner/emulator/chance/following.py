@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 FEWEST_RUNS, MOST_RUNS, MOST_FEATURES = 40, 5000, 6
 CLOSE = 0.7  # the share of its error that knowing the leader may leave
 RUNS_IN_A_BIN, MOST_BINS, QUANTILES = 60, 8, 201
+SHOWN = 2.5  # a normal score. A bin's runs show no rarer miss, so from there the tail goes on as a normal one
 PENALTIES = np.logspace(-8, 0, 9)
 
 
@@ -75,7 +76,8 @@ class Follower:
         height, slope = line.coefficients.reshape(2, -1) @ _terms(self.trained, self.columns, coded).T
         values = height[:, None] + slope[:, None] * (within if self.span is None else np.log(within))
         bins, ranks = line.edges.searchsorted(values), np.rint(ndtr(chance) * (QUANTILES - 1)).astype(int)
-        values = values + line.misses[bins, ranks] + line.doubt * line.misses.std(axis=1)[bins] * error
+        beyond = chance - chance.clip(-SHOWN, SHOWN)
+        values = values + line.misses[bins, ranks] + line.misses.std(axis=1)[bins] * (beyond + line.doubt * error)
         if self.span is not None:  # beyond the leader's results, it keeps its proportion
             values = np.exp(values.clip(max=300)) * led / within
         return np.clip(values.round() if self.trained.is_whole else values, *self.trained.kind.limits)

@@ -241,6 +241,7 @@ def _shared(trained: TrainedOutput) -> TrainedOutput:
         return shared
     errors = with_tables(replace(trained.errors, seen=without_held_out(trained.errors.seen)))
     own: dict[str, Any] = {"bands" if trained.bands else "error_model": errors}
+    own["crossing"] = trained.crossing and replace(trained.crossing, curve=_shared(trained.crossing.curve))
     return replace(trained, **own, state=trained.state and _shared(trained.state))
 
 

@@ -124,6 +124,8 @@ def test_a_first_crossing_that_few_runs_reach_is_read_off_the_curve(tmp_path):
     truth = Summary.named(name).of_runs(RunCurves(emulator.curve()[1].axis, TRUTH.to_numpy())).clip(max=59)
     assert np.mean(np.abs(emulator.predict(NEW)[name] - truth) < 0.5) > 0.97
     assert emulator.checks.set_index("output").loc[name, "r2"] > 0.9
+    lower, upper = emulator.interval({"x0": 70 / 90, "x1": 0.5, "x2": 0.5})  # its peak is the level itself
+    assert lower[name][0] < 31 and upper[name][0] == 59
     assert "Read off the curve" in str(verdict(emulator, name)) and name in live_html(emulator)
 
 
