@@ -1,6 +1,7 @@
 """What a browser needs to draw a chart. The pages and the report both draw through drawing.js."""
 
 import json
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -72,9 +73,9 @@ def seen_as(figure: go.Figure, seen: str, for_export: dict[str, Any] | None) -> 
     return drawn
 
 
-def whole_names(emulator: Emulator) -> list[str]:
-    """What a chart may have shortened. A download has room to spell them out."""
-    columns = [*emulator.inputs, *emulator.explorable, *emulator.numbers]
+def whole_names(emulator: Emulator, outputs: Sequence[str] = ()) -> list[str]:
+    """What a chart may have shortened. A download has room to spell them out. By default, of every output."""
+    columns = [*emulator.inputs, *(outputs or [*emulator.explorable, *emulator.numbers])]
     levels = [str(level) for each in emulator.space for level in each.levels]
     names = dict.fromkeys([*map(emulator.title, columns), *levels, *emulator.scores["label"]])
     return [plotly_safe(name) for name in names if len(name) >= SHORTEST_CUT]

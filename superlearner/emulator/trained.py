@@ -168,7 +168,8 @@ class TrainedOutput(Record):
     ) -> tuple[np.ndarray, np.ndarray]:
         require_level(level)
         predicted = self.predict(coded) if predicted is None else predicted
-        return self.bounds(coded, predicted, level, self.kind.covers(of))
+        of = self.kind.covers(of)
+        return self.bounds(coded, predicted, level, of) if len(coded) else (predicted, predicted)
 
     def bounds(self, coded: np.ndarray, predicted: np.ndarray, level: float, of: str) -> tuple[np.ndarray, np.ndarray]:
         if self.distribution and of == "run":

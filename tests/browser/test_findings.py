@@ -84,6 +84,7 @@ def test_a_chart_is_kept_as_it_is_seen_until_the_report_is_printed(server, page,
 
     go(page, "Share")
     expect(cards(page)).to_have_count(3)
+    cards(page).first.scroll_into_view_if_needed()  # a stored chart is drawn once it comes into view
     expect(cards(page).first.locator(".xtitle")).to_have_text('<a href="intruder.html">a link</a>')
     with rerun(page):
         cards(page).nth(1).get_by_label("Caption").fill("In my <own> words")

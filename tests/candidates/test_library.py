@@ -244,5 +244,5 @@ print(*{"sklearn", "pandas", "lightgbm", "xgboost", "statsmodels", "scipy.stats"
 def test_the_manual_lists_each_record_as_it_is(candidate):
     settings = ", ".join(f"`{parameter.name}` {parameter.default}" for parameter in candidate.hyperparameters)
     limits = " | ".join(f"{most:,}" if most else "" for most in (candidate.most_rows, candidate.most_features))
-    manual = (Path(__file__).parents[2] / "docs" / "candidates.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "reference" / "candidates.md").read_text(encoding="utf-8")
     assert f"| `{candidate.key}` | {candidate.description} | {settings} | {limits} |" in manual

@@ -21,7 +21,8 @@ from superlearner.report.script import TRAINING_TABLE, training_script
 from superlearner.ui import widgets
 from superlearner.ui.navigation import page_file
 from superlearner.ui.sections import search_next
-from superlearner.workspace import QUEUE, Status, Tab, Visitor
+from superlearner.workspace import QUEUE, Status, Tab
+from superlearner.workspace.visitor import Visitor
 
 UNUSED = ("template", "uirevision")  # parts of a layout
 SOIL = "soil's <b>"

@@ -59,7 +59,7 @@ class Formula(TrainedOutput):
         return self._evaluated(coded, drawn, {}, {})
 
     def bounds(self, coded: np.ndarray, predicted: np.ndarray, level: float, of: str) -> tuple[np.ndarray, np.ndarray]:
-        if of == "run" and self._random and len(coded):
+        if of == "run" and self._random:
             ends = [self._run_bounds(coded[rows], level) for rows in blocks(len(coded), DRAWS, cells=1 << 19)]
             lower, upper = np.hstack(ends)
             return np.minimum(lower, predicted), np.maximum(upper, predicted)

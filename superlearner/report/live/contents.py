@@ -121,7 +121,7 @@ class Contents:
             "cases": self.cases.tolist(),
             "levels": LEVELS,
             "constants": CONSTANTS,
-            "look": LOOK | {"names": whole_names(emulator)},
+            "look": LOOK | {"names": whole_names(emulator, outputs)},
             "spelling": SPELLING,
             "program": self.program.written(),
         }

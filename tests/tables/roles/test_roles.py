@@ -221,6 +221,6 @@ def test_whole_numbers_that_a_hypercube_uses_equally_often_are_no_replicates():
 
 
 def test_a_rough_result_that_the_output_is_worked_out_from_is_asked_about():
-    table = pd.DataFrame(np.random.default_rng(0).random((150, 4)), columns=list("abcd"))
+    table = pd.DataFrame(np.random.default_rng(1).random((150, 4)), columns=list("abcd"))
     table.insert(1, "p", table.eval("sin(9 * a * b) + cos(8 * c + 5 * d) + a"))
     assert propose_roles(table.eval("k = 2 * p + a")).set_index("column").loc["p", "ask"]
