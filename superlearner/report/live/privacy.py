@@ -38,6 +38,7 @@ def notes_without_rows(emulator: Emulator) -> list[Note]:
 def revealed(emulator: Emulator, outputs: Sequence[str]) -> list[str]:
     """What someone who has the file could learn of the runs, in sentences."""
     held = layers_of([*map(emulator.output, outputs), *filter(None, [emulator.will_run])])
+    held += [each.crossing.curve for each in held if each.crossing and each.crossing.curve.name not in outputs]
     said = [
         "The file leaves out your table. But whoever has it can work out the inputs of the runs, each output's lowest "
         "and highest value, and how far off the emulator was at each run. Its predictions there come close to your "
@@ -56,6 +57,5 @@ def revealed(emulator: Emulator, outputs: Sequence[str]) -> list[str]:
 
 
 def _averages_runs(trained: TrainedOutput) -> bool:
-    ensembles = (trained.crossing.curve if trained.crossing else trained).ensembles
-    fitted = [each for ensemble in ensembles for each in (*ensemble.members.values(), ensemble.blend.model)]
+    fitted = [each for ensemble in trained.ensembles for each in (*ensemble.members.values(), ensemble.blend.model)]
     return any(isinstance(part, Neighbours) for each in fitted if each for part in each.model.parts)
