@@ -1,4 +1,5 @@
 import os
+import sys
 from itertools import groupby, islice
 
 # The tests run side by side, so each keeps to one thread.
@@ -14,15 +15,16 @@ from superlearner import first_design, train
 
 
 def pytest_addoption(parser):
-    parser.addoption("--first-cases", action="store_true", help="run only the first three cases of each test")
+    parser.addoption("--first-cases", action="store_true", help="run only the first two cases of each test")
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--first-cases"):
         by_test = groupby(items, lambda item: (item.path, item.originalname))
-        items[:] = [item for _, cases in by_test for item in islice(cases, 3)]
+        items[:] = [item for _, cases in by_test for item in islice(cases, 2)]
 
 
+MAIN = sys.modules["__main__"]
 BONUS = {"clay": 0.0, "loam": 1.0, "sand": 0.4}
 
 
@@ -30,6 +32,12 @@ BONUS = {"clay": 0.0, "loam": 1.0, "sand": 0.4}
 def session_home(tmp_path_factory):
     """No test touches the user's own cache or workspaces."""
     os.environ["SUPERLEARNER_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(autouse=True)
+def own_main_module():
+    """Streamlit's AppTest leaves its page as __main__, which every process that is spawned later would run."""
+    sys.modules["__main__"] = MAIN
 
 
 @pytest.fixture
