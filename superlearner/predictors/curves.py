@@ -6,8 +6,8 @@ import numpy as np
 
 from superlearner.predictors.base import blocks, by_row, require, require_shape
 from superlearner.predictors.placeholder import traceable
+from superlearner.predictors.scales import SCALES, from_scale
 
-SCALES = ("plain", "root", "log")
 REACH = 5.0  # lengths of the axis. A landmark is held within this far of it
 
 
@@ -69,17 +69,13 @@ class Representation:
         else:
             rows = blocks(len(scores), len(self.grid) + len(along), cells=1 << 17)
             scaled = np.vstack([self._aligned(self.alignment, scores[each], along) for each in rows])
-        if self.scale == "log":
-            return np.exp(scaled.clip(max=self.ceiling)) - self.offset
-        return scaled.clip(0, self.ceiling) ** 2 if self.scale == "root" else scaled
+        return scaled if self.scale == "plain" else from_scale(scaled.clip(max=self.ceiling), self.scale, self.offset)
 
     def _aligned(self, alignment: Alignment, scores: np.ndarray, along: np.ndarray) -> np.ndarray:
         shape, size, timing = np.hsplit(scores, [len(self.shape), len(self.shape) + 1])
         landmarks = alignment.landmarks(timing)
-        below, share = brackets(self.grid, moved(along, landmarks, np.broadcast_to(alignment.anchors, landmarks.shape)))
-        shapes = self.shape.apply(shape).ravel()
-        below += len(self.grid) * np.arange(len(scores))[:, None]
-        values = shapes[below] * (1 - share) + shapes[below + 1] * share
+        places = moved(along, landmarks, np.broadcast_to(alignment.anchors, landmarks.shape))
+        values = interpolated_rows(self.grid, self.shape.apply(shape), places)
         if self.scale == "log":
             return values + size
         return values * np.exp(size.clip(max=np.log(self.ceiling)))
@@ -115,6 +111,13 @@ def interpolated(along: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> n
         return values
     below, share = brackets(along, wanted)
     return values[..., below] * (1 - share) + values[..., below + 1] * share
+
+
+def interpolated_rows(along: np.ndarray, table: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The same, where each row of the table is wanted at places of its own."""
+    below, share = brackets(along, wanted)
+    rows = np.arange(len(table))[:, None]
+    return table[rows, below] * (1 - share) + table[rows, below + 1] * share
 
 
 @traceable

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from superlearner.candidates.fitters.mixtures import fit_mixture
-from superlearner.predictors import require, require_shape
+from superlearner.predictors import from_scale, require, require_shape, to_scale
 from superlearner.predictors.mixture import Mixture
 
 
@@ -83,9 +83,7 @@ class FittedDensity:
         found = np.sort(np.stack([each.quantiles(X) for each in self.mixtures]), axis=0)
         middle = (found[len(found) // 2] + found[(len(found) - 1) // 2]) / 2
         values = self.centre[-1] + self.spread[-1] * middle + self.density.around * self._scaled(centres)[:, None]
-        if self.density.scale == "log":
-            return np.exp(values.clip(max=300)) - self.offset
-        return values.clip(0) ** 2 if self.density.scale == "root" else values
+        return from_scale(values, self.density.scale, self.offset)
 
     def check(self, features: int) -> None:
         require(bool(self.mixtures), "a distribution is empty")
@@ -95,9 +93,7 @@ class FittedDensity:
             mixture.check(len(self.centre) - 1)
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
-        if self.density.scale == "log":
-            return np.log((values + self.offset).clip(1e-300))
-        return np.sqrt(values.clip(0)) if self.density.scale == "root" else values
+        return to_scale(values, self.density.scale, self.offset)
 
     def _inputs(self, features: np.ndarray, centres: np.ndarray) -> np.ndarray:
         return np.column_stack([features, self._scaled(centres)]) if self.density.guided else features

@@ -31,6 +31,14 @@ def died_out(trained: "TrainedOutput") -> np.ndarray:
     return (states_in(trained) == 0) & can_die_out(trained)
 
 
+def least_after_taking_off(trained: "TrainedOutput") -> float | None:
+    """On the scale of its errors. A run that stayed lower would have died out, and those are counted already."""
+    if not (trained.distribution and can_die_out(trained)):
+        return None
+    (_, highest_dead), (lowest, highest) = (each.span for each in trained.distribution.parts)
+    return min(lowest, (highest_dead + lowest) / 2) if highest_dead < (lowest + highest) / 2 else None
+
+
 def settled_outcomes(trained: "TrainedOutput") -> np.ndarray:
     """For each state, the outcome that a yes/no output always has in it, or NaN."""
     states = states_in(trained).astype(int)

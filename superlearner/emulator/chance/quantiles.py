@@ -3,16 +3,14 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from superlearner.predictors import brackets, by_row
+from superlearner.predictors import by_row, interpolated_rows
 from superlearner.predictors.mixture import SCORES
 
 MIDDLE = len(SCORES) // 2
 
 
 def values_at(table: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    below, share = brackets(SCORES, scores)
-    rows = np.arange(len(table))[:, None]
-    return table[rows, below] * (1 - share) + table[rows, below + 1] * share
+    return interpolated_rows(SCORES, table, scores)
 
 
 def scores_of(table: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -29,6 +27,12 @@ def stretched(table: np.ndarray, stretch: float) -> np.ndarray:
     tail = np.sign(SCORES) * (np.abs(SCORES) - 1).clip(0, 0.645) * 1.645 / 0.645
     wanted = SCORES + (stretch - 1) * tail
     return by_row(wanted, np.broadcast_to(SCORES, table.shape), table)
+
+
+def truncated(table: np.ndarray, floor: float) -> np.ndarray:
+    """The distributions of the values that lie above a floor."""
+    below = ndtr(scores_of(table, np.array(floor)))
+    return values_at(table, -ndtri((1 - below) * ndtr(-SCORES))).clip(floor)
 
 
 def mixed_values_at(tables: list[np.ndarray], second: np.ndarray, scores: np.ndarray) -> np.ndarray:

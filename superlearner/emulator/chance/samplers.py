@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import ndtr
 
-from superlearner.emulator.chance.endings import chance_of_yes
-from superlearner.emulator.chance.quantiles import MIDDLE, mixed_values_at, scores_of, values_at
+from superlearner.emulator.chance.endings import chance_of_yes, least_after_taking_off
+from superlearner.emulator.chance.quantiles import MIDDLE, mixed_values_at, scores_of, truncated, values_at
 from superlearner.emulator.uncertainty import unseen_reach
 from superlearner.predictors.mixture import SCORES
 
@@ -94,7 +94,10 @@ class NumberSampler(Sampler):
         whole = np.hypot(seen, unseen_reach(unseen[:, None], LEVELS))
         inner = np.abs(SCORES) < 2
         seen_share = (seen[:, inner] ** 2).sum(axis=1) / (whole[:, inner] ** 2).sum(axis=1).clip(1e-300)
-        return middle + np.sign(SCORES) * whole, 1 - seen_share * trained.chance_share
+        table = middle + np.sign(SCORES) * whole
+        if self.part == 1 and (floor := least_after_taking_off(trained)) is not None:
+            table = truncated(table, floor)
+        return table, 1 - seen_share * trained.chance_share
 
 
 class TwoStateSampler(NumberSampler):

@@ -8,7 +8,7 @@ import numpy as np
 
 from superlearner.emulator.curves import landmarks
 from superlearner.emulator.curves.ends import Ends
-from superlearner.predictors import Alignment, Components, Representation, brackets, evenly_picked, moved
+from superlearner.predictors import Alignment, Components, Representation, brackets, evenly_picked, moved, to_scale
 
 MOST_COMPONENTS, MOST_ALIGNED, MOST_TIMINGS = 18, 12, 6
 NEGLIGIBLE = 1e-5  # of the curves' spread
@@ -82,8 +82,8 @@ def represented(way: Way, sample: Sample, learning: np.ndarray) -> tuple[Represe
     sample = sample.thinned if way.find else sample
     curves, largest = sample.curves, np.abs(sample.curves[learning]).max() or 1.0
     offset = FLOOR * largest * float(way.scale == "log" and curves[learning].min() < 1e-2 * FLOOR * largest)
-    scaled = _scaled(curves, way.scale, offset)
-    ceiling = float(_scaled(np.array(1e3 * largest), way.scale, offset))
+    scaled = to_scale(curves, way.scale, offset)
+    ceiling = float(to_scale(np.array(1e3 * largest), way.scale, offset))
     if way.find is None:
         seen = sample.ends.covers(sample.along)
         shape, scores = principal_components(scaled, learning, np.ones(len(sample.along)), MOST_COMPONENTS, seen)
@@ -101,12 +101,6 @@ def represented(way: Way, sample: Sample, learning: np.ndarray) -> tuple[Represe
     shapes = shapes - size if way.scale == "log" else shapes / np.exp(size)
     shape, scores = principal_components(shapes, learning, weights, MOST_ALIGNED, seen)
     return Representation(way.scale, offset, ceiling, grid, shape, alignment), np.hstack([scores, size, timing])
-
-
-def _scaled(curves: np.ndarray, scale: str, offset: float) -> np.ndarray:
-    if scale == "log":
-        return np.log((curves + offset).clip(1e-300))
-    return np.sqrt(curves.clip(0)) if scale == "root" else curves
 
 
 def _alignment(marks: np.ndarray, learning: np.ndarray, in_pairs: bool) -> tuple[Alignment, np.ndarray]:

@@ -87,6 +87,11 @@ def test_a_rough_curve_shows_chance_without_replicates():
     assert np.mean(emulator.sample(at, "cases").sum(axis=2) <= 100) == pytest.approx(truth, abs=0.25)
     assert sl.chance(emulator, {"cases": (2 * emulator.output().observed.max(), None)}).probability < 0.002
     assert emulator.bands(at)[0].max(axis=None) <= 1
+    # Small outbreaks that took off must not be counted among those that died out.
+    totals = outbreak.table().filter(like="cases_").sum(axis=1)
+    for few in (0, 100):
+        found = sl.chance(emulator, {"total of cases": (None, few)})
+        assert found.probability == pytest.approx(np.mean(totals <= few), rel=0.2)
 
 
 def test_a_jump_in_a_curve_is_no_sign_of_chance():
