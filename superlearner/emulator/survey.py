@@ -103,6 +103,7 @@ def survey(
     runs, y = fill_gaps(runs, typical_values(runs)), (np.bincount(index, y) / np.bincount(index))[:GUIDE_SETTINGS]
     if not ((levelled or sparse) and np.ptp(y) and np.ptp(runs, axis=0).any()):
         return None
+    space = _with_pairs_as_codes(space, levelled)
     own_bend = BLIND_BEND if is_mostly_pairs(space, levelled) else OWN_BEND
     probed = most_related(runs, y, MOST_INPUTS)
     levelled = {column: values for column, values in levelled.items() if column in probed}
@@ -136,6 +137,12 @@ def survey(
     return Survey(positions, probes, columns, stretches, between, doubts, explored, means[-EXPLORED:], explored_doubt)
 
 
+def _with_pairs_as_codes(space: Space, levelled: dict[int, np.ndarray]) -> Space:
+    """Two whole values, such as 0 and 1, stand for low and high. Anything between them may be asked about."""
+    pairs = [space.inputs[column] for column, values in levelled.items() if len(values) == 2]
+    return Space(tuple(replace(each, kind="number") if each in pairs else each for each in space))
+
+
 def _on_own_scales(space: Space, coded: np.ndarray) -> np.ndarray:
     """Features in which levels a decade apart lie evenly. Otherwise the top gap would be all of the range."""
     columns = [each.position(codes) if each.log else codes for each, codes in zip(space, coded.T, strict=True)]
@@ -159,7 +166,6 @@ def _corrected(
 
 def _shares(each: Input, levels: np.ndarray) -> np.ndarray:
     """How much the peak between each two levels adds to the mean, over the values that the input can take."""
-    each = replace(each, kind="number") if len(levels) == 2 else each  # whole numbers are then codes for low and high
     stretch, height = _arches(levels, each.position(each.from_unit((np.arange(2000) + 0.5) / 2000)))
     return np.bincount(stretch, height, len(levels) - 1) / len(height)
 

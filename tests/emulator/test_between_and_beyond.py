@@ -54,6 +54,12 @@ def test_the_centre_of_a_two_level_grid_is_doubted(levels):
     assert "none can show a bend" in str(verdict(emulator, "y")) and emulator.output().r2 < 0.95
 
 
+def test_a_two_level_grid_scores_the_same_however_its_levels_are_coded():
+    table = grid(**dict.fromkeys("abcd", (0, 1))).eval("y = 3 * a + 2 * b + c * d")
+    coded = (table.assign(**(low + step * table[list("abcd")])) for low, step in [(0, 1), (-1, 2), (10, 10), (0.5, 1)])
+    assert np.ptp([train(each, "y", list("abcd"), n_jobs=1, **QUICK).output().r2 for each in coded]) < 0.03
+
+
 @pytest.mark.parametrize("name", ["friedman", "growth", "saturating", "dose_response"])
 def test_a_two_level_grid_does_not_flatter_a_simulator_that_bends(name):
     simulator, runs = designs.design("grid", 2, designs.SIMULATORS[name], np.random.default_rng(3))
