@@ -12,6 +12,7 @@ from pandas.api.types import is_numeric_dtype
 from superlearner.errors import InputError
 from superlearner.tables.curves.axis import FEWEST_POINTS, UNNAMED, Axis, RunCurves, read_dates, require_size
 from superlearner.tables.failures import failed_runs
+from superlearner.tables.names import names_time, words_of
 from superlearner.tables.roles.spread import even_columns
 from superlearner.tables.rows import require_columns
 from superlearner.wording import quoted
@@ -37,7 +38,9 @@ class Family:
         points = frame[self.columns]
         if words := [column for column, kind in points.dtypes.items() if not is_numeric_dtype(kind)]:
             raise InputError(f"{quoted(words[0])} is part of the curve {quoted(name)}, but does not hold numbers.")
-        axis = replace(self.axis, name=axis_name or self.axis.name)
+        # A setting that had a column of the axis's name would be read as asking for the curve at that place.
+        own = f"{self.axis.name} axis" if self.axis.name in frame else self.axis.name
+        axis = replace(self.axis, name=axis_name or own)
         return RunCurves(axis, np.ascontiguousarray(points.to_numpy(dtype=float, na_value=np.nan)))
 
 
@@ -49,7 +52,7 @@ def find_families(columns: Iterable[str]) -> dict[str, Family]:
             found[match["stem"] or NAMELESS, match["unit"], match.re is _DATED].append(match)
     families = {}
     for (stem, unit, dated), matches in sorted(found.items(), key=lambda item: len(item[1])):
-        if len(matches) >= FEWEST_POINTS and (axis := _axis([match["at"] for match in matches], unit, dated)):
+        if len(matches) >= FEWEST_POINTS and (axis := _axis(matches, _axis_name(stem, unit), dated)):
             order = np.argsort(axis.values)
             families[stem] = Family([matches[k].string for k in order], replace(axis, values=axis.values[order]))
     return families
@@ -102,9 +105,13 @@ def _tamed(points: pd.DataFrame) -> pd.DataFrame:
     return points.mask(points == code.value) if code else points
 
 
-def _axis(places: list[str], unit: str, dated: bool) -> Axis | None:
-    if dated:
-        axis = Axis.of_dates("date", read_dates(pd.Index(places)))
-    else:
-        axis = Axis(unit or UNNAMED, np.array(places, dtype=float))
+def _axis_name(stem: str, unit: str) -> str:
+    """The columns cases_day_1, cases_day_2 and so on run along the day."""
+    *first, last = words_of(stem).split(" ")
+    return unit or (last if first and names_time(last) else UNNAMED)
+
+
+def _axis(matches: list[re.Match[str]], name: str, dated: bool) -> Axis | None:
+    places = [match["at"] for match in matches]
+    axis = Axis.of_dates("date", read_dates(pd.Index(places))) if dated else Axis(name, np.array(places, dtype=float))
     return axis if np.isfinite(axis.values).all() and len(np.unique(axis.values)) == len(places) else None

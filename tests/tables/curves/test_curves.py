@@ -65,6 +65,15 @@ def test_each_form_gives_the_same_curves_and_roles(form):
     assert list(roles.index[roles["role"] == "output"]) == [name] and not roles["ask"].any()
 
 
+@pytest.mark.parametrize(
+    ("columns", "first_input", "axis"),
+    [("y_day_{}", "x0", "day"), ("y_{}h", "x0", "h"), ("y_{}h", "h", "h axis")],
+)
+def test_a_wide_curves_axis_is_named_by_its_columns_but_never_like_an_input(columns, first_input, axis):
+    table = DESIGN.rename(columns={"x0": first_input}).join(CURVES.set_axis(map(columns.format, range(60)), axis=1))
+    assert as_runs(table, ["y"]).curves["y"].axis.name == axis
+
+
 def test_replicates_without_an_id_are_separate_runs_and_a_flag_is_no_setting():
     twice = pd.concat([LONG, LONG.assign(y=2 * LONG["y"])]).drop(columns="run").eval("high = y > 20")
     runs = as_runs(twice, ["y"], "day")
