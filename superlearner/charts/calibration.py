@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from scipy.special import ndtri
 
 from superlearner.charts import axes
 from superlearner.charts.axes import Titles, translucent, value_text
@@ -51,7 +50,8 @@ def _fit_traces(fit: Fit) -> list[Trace]:
     along = fit.along if len(fit.along) else np.array([-0.6, 0.6])
     at = fit.at if len(fit.at) else np.linspace(-0.5, 0.5, len(fit.values) + 2)[1:-1]
     lower, median, upper = np.broadcast_to(fit.band, (3, len(along)))
-    bars = {"array": (ndtri(0.95) * fit.errors).tolist(), "color": translucent(OBSERVED, 0.45), "width": 0}
+    below, above = np.abs(fit.error_bars() - fit.values).tolist()
+    bars = {"array": above, "arrayminus": below, "color": translucent(OBSERVED, 0.45), "width": 0}
     dots = {"mode": "markers", "marker": {"color": OBSERVED, "size": 8 if len(at) < 30 else 4}, "name": "Observed"}
     return [
         band(along, lower, upper, "90% interval", translucent(FITTED, 0.28)),

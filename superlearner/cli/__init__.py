@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         with _quietly_interruptible() if arguments.run is commands.train else nullcontext():
-            arguments.run(arguments)
+            status = arguments.run(arguments)
         sys.stdout.flush()
     except InputError as error:
         print(f"superlearner: {_with_flags(error)}", file=sys.stderr)
@@ -38,7 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if error.errno != errno.EPIPE:  # which is no fault, in `superlearner predict ... | head`
             print(f"superlearner: The output could not be written whole: {error.strerror}.", file=sys.stderr)
             return 1
-    return 0
+        return 0
+    return status or 0
 
 
 @contextmanager

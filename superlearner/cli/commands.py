@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from superlearner.ensemble.stacking import Progress
     from superlearner.tables import Table
 
+UNRELIABLE = 3  # the exit status of a calibration whose draws should not be used
+
 # Each command imports what it needs, so that `--help` and `inspect` answer at once.
 
 
@@ -131,7 +133,7 @@ def _write_csv(table: "pd.DataFrame") -> None:
         left = left[sys.stdout.buffer.write(left) :]
 
 
-def calibrate(arguments: argparse.Namespace) -> None:
+def calibrate(arguments: argparse.Namespace) -> int:
     from superlearner.explore.calibration import readings, tables
     from superlearner.explore.calibration.observed import ESTIMATE
 
@@ -154,6 +156,7 @@ def calibrate(arguments: argparse.Namespace) -> None:
     if arguments.keep:
         posterior.keep_in(emulator)
         emulator.save(arguments.file)
+    return UNRELIABLE if posterior.faults else 0
 
 
 def report(arguments: argparse.Namespace) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from superlearner.emulator import Curve, place
 from superlearner.explore.calibration.experiment import Errors, Experiment, results_in
@@ -32,6 +33,11 @@ class Fit:
     def from_plain(cls, stored: dict[str, Any]) -> "Fit":
         arrays: dict[str, Any] = {key: np.array(each, float) for key, each in stored.items() if isinstance(each, list)}
         return cls(**stored | arrays)
+
+    def error_bars(self) -> np.ndarray:
+        """The lower and the upper ends of each measurement's 90% interval. An error in per cent is log-normal."""
+        reach = ndtri([[SHARES[0]], [SHARES[-1]]]) * self.errors
+        return self.values * np.exp(reach / self.values) if self.is_relative else self.values + reach
 
 
 def fits_of(experiment: Experiment, coded: np.ndarray, errors: Errors, rng: np.random.Generator) -> list[Fit]:

@@ -32,7 +32,7 @@ def readings(posterior: Posterior, title: Titles = str) -> list[str]:
     silent = [name for name in draws if _distance(draws[name], prior[name]) < UNINFORMED]
     silent = [name for name in silent if not any(name in pair for pair in pairs)]
     found = []
-    told_below = [*silent, *(name for pair in pairs for name in pair)]
+    told_below = [*silent, *(name for pair in pairs for name in pair), *(name for name in draws if _modes(draws[name]))]
     widths = widths.drop(told_below, errors="ignore").sort_values()
     if narrowed := list(widths.index[widths.between(0, CLEARLY_NARROWED, inclusive="neither")]):
         shares = [f"{title(name)} to {percent(widths[name])}" for name in narrowed]
@@ -89,11 +89,17 @@ def _tie(draws: pd.DataFrame, prior: pd.DataFrame, title: Titles) -> str:
     return f"Only the {way} of {names[0]} and {names[1]} is known: {value}."
 
 
+def _modes(draws: pd.Series) -> list[np.ndarray]:
+    """Empty unless the draws fall in two separate humps."""
+    parts = humps(draws.to_numpy()) if draws.dtype.kind == "f" else []
+    return parts if len(parts) == 2 else []
+
+
 def _shape(draws: pd.Series, prior: pd.Series, name: str) -> str:
     if draws.dtype.kind in "bO" or draws.quantile([0.05, 0.95], interpolation="nearest").nunique() == 1:
         shares = draws.value_counts(normalize=True)
         return f"{name} is likeliest to be {shares.index[0]} ({percent(shares.iloc[0])})."
-    if draws.dtype.kind == "f" and len(parts := humps(draws.to_numpy())) == 2:
+    if parts := _modes(draws):
         near = [f"{number(np.median(each), 3)} ({percent(len(each) / len(draws))})" for each in parts]
         return f"Two separate values of {name} fit: near {near[0]}, and near {near[1]}."
     for side, end in ((-1, "lower"), (1, "upper")):

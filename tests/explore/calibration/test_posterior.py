@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import true_posteriors as true
-from scipy.stats import binom, ks_2samp, linregress, norm, poisson
+from scipy.stats import binom, ks_2samp, linregress, lognorm, norm, poisson
 
 import superlearner as sl
 from superlearner import Observed
@@ -54,7 +54,8 @@ def test_each_way_of_measuring_gives_the_exact_posterior(toy, name, observed, li
     exact = np.random.default_rng(0).choice(GRID, 20_000, p=likelihood / likelihood.sum())
     assert len(found.draws) >= 1500 and ks_2samp(found.draws["a"], exact).statistic < 0.05
     assert found.converged and found.reproduced and not limit_reading(found)
-    assert ("Two separate values of a fit" in " ".join(readings(found))) == (name == "bowl")
+    said = " ".join(readings(found))
+    assert ("Two separate values of a fit" in said) == (name == "bowl") == ("narrow a to" not in said)
 
 
 def test_whole_numbers_labels_and_a_prior(toy):
@@ -147,6 +148,19 @@ def test_a_file_may_be_long_or_wide_and_hold_several_experiments(drug):
     assert (low.known, list(low.values), list(high.at), list(high.sd)) == ({"dose": 4}, [2], [1, 2], [2, 3])
     wide = observation_table(drug, pd.DataFrame({"dose": [4], "level_1": [3], "level_2": [2], "level_4": [1]}))
     assert wide.dropna().to_numpy().tolist() == [[4, 1, 3], [4, 2, 2], [4, 4, 1]]
+
+
+def test_an_error_in_per_cent_is_drawn_as_it_is_meant(toy):
+    dots = fit_chart(toy, sl.calibrate(toy, {"mean": Observed(4, relative=0.8)})).figure.data[-1]
+    ends = 4 - dots.error_y.arrayminus[0], 4 + dots.error_y.array[0]
+    assert ends == pytest.approx(lognorm(0.8, scale=4).interval(0.9))
+
+
+def test_the_command_fails_where_its_draws_cannot_be_relied_on(drug, tmp_path, capsys):
+    drug.save(path := tmp_path / "drug.emulator")
+    pd.DataFrame({"hours": HOURS, "level": LEVELS[::-1]}).to_csv(tmp_path / "seen.csv", index=False)
+    assert main(["calibrate", str(path), str(tmp_path / "seen.csv"), "--relative=0.02"]) == 3
+    assert "No setting reproduces" in capsys.readouterr().err
 
 
 def test_the_command(drug, tmp_path, capsys):
