@@ -65,7 +65,7 @@ ANALYSES = {
         "At one setting, {draws} runs of {output} were drawn with the simulator's chance and the emulator's error.",
     ),
     "compare_scenarios": Analysis(
-        "compare_scenarios({emulator}, {all})", _INDEXED, "The outputs were predicted in each of {scenarios}."
+        "compare_scenarios({emulator}, {all})", _INDEXED, "The outputs were predicted in each scenario."
     ),
     "scenario_differences": Analysis(
         "scenario_differences({emulator}, {all})",

@@ -9,7 +9,7 @@ from superlearner.charts.what_if import COVERS
 from superlearner.emulator import Emulator
 from superlearner.explore.search.design import METHODS
 from superlearner.report.analyses import ANALYSES
-from superlearner.wording import between, counted, joined, listed, number, quoted
+from superlearner.wording import between, counted, joined, number, quoted
 
 Words = Callable[[Any, Titles], str]
 OTHERS = {"even": "drawn evenly from their ranges", "rows": "taken from the table's rows"}
@@ -62,6 +62,17 @@ def _by_column(words: Callable[[Any], str]) -> Words:
     )
 
 
+def _scenarios(scenarios: dict[str, dict[str, Any]], title: Titles) -> str:
+    """Each with the inputs in which they differ. The others are told once."""
+    first = next(iter(scenarios.values()), {})
+    same = {name: value for name, value in first.items() if all(each.get(name) == value for each in scenarios.values())}
+    told = []
+    for name, setting in scenarios.items():
+        own = _SETTING({key: value for key, value in setting.items() if key not in same}, title)
+        told.append(f"{quoted(name)} ({own})" if own else quoted(name))
+    return joined(told, None) + (f", with {_SETTING(same, title)}" if same else "")
+
+
 def _measured(experiments: list[dict[str, Any]]) -> str:
     values, first = [value for each in experiments for value in each["values"]], experiments[0]
     what = f"= {_value(values[0])}" if len(values) == 1 else f"with {counted(len(values), 'value')}"
@@ -101,7 +112,7 @@ ARGUMENTS = {
     "setting": Argument("Setting", _SETTING, "The setting was {}."),
     "at": _HELD,
     "fixed": _HELD,
-    "scenarios": Argument("", _plain(lambda scenarios: listed(scenarios, 20))),
+    "scenarios": Argument("Scenarios", _scenarios, "The scenarios were {}."),
     "baseline": Argument("Compared with", _plain(quoted)),
     "others": Argument("Other inputs", _plain(OTHERS.__getitem__), "The other inputs were {}."),
     "traces": Argument("Traces", _NUMBER),

@@ -96,6 +96,14 @@ def test_a_chart_at_the_setting_of_a_run_shows_runs(emulator):
     assert shows_runs(RUNS[["a", "b", "c"]].iloc[3].to_dict()) and not shows_runs({"a": 0.5})
 
 
+def test_a_difference_between_scenarios_says_what_they_were(emulator):
+    scenarios = {"now": {"a": 0.2, "b": 0.5}, "more": {"a": 0.9, "b": 0.5}}
+    asked = {"scenarios": scenarios, "baseline": "now", "outputs": ["y"]}
+    finding = Shown(Origin(emulator, "", "scenario_differences", asked), "differences", pd.DataFrame()).finding()
+    told = "'now' (a = 0.2) and 'more' (a = 0.9), with b = 0.5"
+    assert ["Scenarios", told] in finding.settings and told in finding.method
+
+
 def test_the_zoom_and_the_hidden_lines_are_kept(emulator):
     zoomed = finding_of(emulator, "a", json.dumps({"spans": {"xaxis": [0.2, 0.4]}, "hidden": [1]}))
     figure = read_message(zoomed.figure).figure

@@ -48,7 +48,7 @@ def chance_origin(outlook: Outlook, limits: dict[str, Bounds], title: str, **mor
         "chance",
         {"limits": named, "uncertain": view.uncertain, "ranges": view.ranges},
         outputs=[name for name in limits if not is_mostly_chance(emulator, name)],
-        cautions=[charts.doubts_reading(found)] if is_doubtful(found) else [],
+        cautions=[charts.doubts_reading(found)] if is_doubtful(found) or found.failing >= charts.NOTABLE else [],
         shows_runs=False,
         **more,
     )
