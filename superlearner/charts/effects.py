@@ -42,17 +42,17 @@ def effect_figure(effect: Effect, look: Look = DEFAULT_LOOK, title: Titles = str
     if look.rug:
         marker = {"symbol": "line-ns-open", "size": 16, "color": translucent(GREY, 0.7)}
         traces.append(_marks(effect.rug, np.full(len(effect.rug), y_span[0]), "Runs", marker))
-    y_view = effect.input, _y_title(effect, str), look.y_fixed and y_span
+    y_view = effect.input, y_title(effect, str), look.y_fixed and y_span
     figure = new_figure(
         height=height,
         margin={"l": 62, "r": 12, "t": 28, "b": 46},
         # A zoom lasts until the user asks for another span on that axis.
         xaxis=_x_axis(effect, wrapped(title(effect.input.name), 70, 1)) | {"uirevision": repr(effect.input)},
-        yaxis=_y_axis(effect, y_span) | {"title": wrapped(_y_title(effect, title), 55), "uirevision": repr(y_view)},
+        yaxis=_y_axis(effect, y_span) | {"title": wrapped(y_title(effect, title), 55), "uirevision": repr(y_view)},
         shapes=_shading(effect, "x", "y"),
         showlegend=True,
         hoverdistance=5,
-        uirevision=repr((effect.input.name, _y_title(effect, str), effect.input.log)),
+        uirevision=repr((effect.input.name, y_title(effect, str), effect.input.log)),
     )
     return figure.add_traces(traces)
 
@@ -83,7 +83,7 @@ def panels_figure(
 
 def panels_heading(effect: Effect, title: Titles = str) -> dict[str, Any]:
     """Layout that names the output, for panels shown without the enlarged one."""
-    heading = {"text": plotly_safe(_y_title(effect, title)), "x": 0.01}
+    heading = {"text": plotly_safe(y_title(effect, title)), "x": 0.01}
     return {"title": heading, "margin": {"l": 36, "r": 16, "t": 44, "b": 6}}
 
 
@@ -188,7 +188,7 @@ def _failing(effect: Effect, x: str, y: str) -> list[dict[str, Any]]:
     return axes.failing_strips(effect.grid, effect.failing, x, y) if isinstance(effect, Curves) else []
 
 
-def _y_title(effect: Effect, title: Titles) -> str:
+def y_title(effect: Effect, title: Titles) -> str:
     if not isinstance(effect, Curves):
         return f"Local effect on {title(effect.output)}"
     return f"Change in {title(effect.output)}" if effect.is_centred else title(effect.output)

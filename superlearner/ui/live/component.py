@@ -11,6 +11,7 @@ import streamlit as st
 from superlearner.charts import drawing, sliders as shared
 from superlearner.charts.axes import Titles, value_text
 from superlearner.charts.drawing import Drawn, chart_message
+from superlearner.charts.effects import y_title
 from superlearner.emulator import Input
 from superlearner.explore.effects import Curves
 from superlearner.explore.sampling import slider_stops
@@ -125,8 +126,7 @@ def settings_of_traces(curves: Curves, names: Sequence[str], title: Titles, hint
     for name in names:
         codes = curves.rows[:, curves.space.index(name)]
         inputs.append({"label": title(name), "levels": _level_names(curves.space[name]), "codes": codes})
-    output = f"Change in {title(curves.output)}" if curves.is_centred else title(curves.output)
-    return {"output": output, "inputs": inputs, "hint": hint}
+    return {"output": y_title(curves, title), "inputs": inputs, "hint": hint}
 
 
 def _level_names(each: Input) -> list[str]:

@@ -12,13 +12,14 @@ from superlearner.explore.calibration.tables import kept_observations
 from superlearner.report.findings import Origin
 from superlearner.ui.sections import search_controls as shared
 from superlearner.ui.sections.observations import known_inputs
+from superlearner.ui.sections.pairs import pick_paired
 from superlearner.ui.sections.search_controls import search
 from superlearner.ui.session import kept
 from superlearner.ui.text import markdown_safe
-from superlearner.ui.widgets import download_csv, pick_columns, show_chart
+from superlearner.ui.widgets import download_csv, show_chart
 from superlearner.wording import percent
 
-FIRST_PAIRS, MOST_PAIRS = 3, 6
+FIRST_PAIRED = 3
 
 
 def match_controls(emulator: Emulator) -> dict[str, Any]:
@@ -63,9 +64,8 @@ def _show_region(emulator: Emulator, match: Match, outputs: list[str], origin: O
         download_csv(match.plausible, "plausible settings", label, type="primary")
     with chart:
         figure = st.container()
-        look = {"max_selections": MOST_PAIRS, "placeholder": "Those that matter most"}
-        chosen = pick_columns(emulator, "Inputs in the plot", emulator.inputs, "pairs", **look)
+        chosen = pick_paired(emulator, ordered[:FIRST_PAIRED], "pairs")
         with figure:
-            space = Space(tuple(match.space[name] for name in chosen or ordered[:FIRST_PAIRS]))
+            space = Space(tuple(match.space[name] for name in chosen))
             pairs = pairs_figure(space, match.plausible.iloc[:, :-1], emulator.title)
             show_chart(pairs, match.plausible, "plausible region", match_reading(match, emulator.title), origin=origin)

@@ -19,16 +19,17 @@ from superlearner.report.findings import Origin
 from superlearner.ui import session
 from superlearner.ui.navigation import go_to
 from superlearner.ui.sections.observations import known_inputs, option
+from superlearner.ui.sections.pairs import pick_paired
 from superlearner.ui.sections.question import UNKNOWN_CALIBRATION, calibration_asked, question_of
 from superlearner.ui.sections.search_next import NEXT_RUNS, POSTERIOR
 from superlearner.ui.sections.uncertain import uncertain_controls
 from superlearner.ui.session import widget_key
 from superlearner.ui.status import result_of
 from superlearner.ui.text import markdown_safe
-from superlearner.ui.widgets import download_csv, open_in_what_if, pick_columns, show_chart
+from superlearner.ui.widgets import download_csv, open_in_what_if, show_chart
 from superlearner.workspace import SITE, Job, remembered
 
-FIRST_PAIRS, MOST_PAIRS = 4, 6
+FIRST_PAIRED = 4
 
 
 def posterior_controls(emulator: Emulator) -> dict[str, Any]:
@@ -127,10 +128,9 @@ def _origin(
 
 
 def _show_pairs(emulator: Emulator, posterior: Posterior, origin: Origin) -> None:
-    look = {"max_selections": MOST_PAIRS, "placeholder": "Those that matter most"}
-    chosen = pick_columns(emulator, "Inputs in the plot", emulator.inputs, "posterior-pairs", **look)
     ordered = emulator.by_importance([each.output for each in posterior.fits])
-    chosen = chosen or [name for name in ordered if name in posterior.unknown][:FIRST_PAIRS]
+    unknown = [name for name in ordered if name in posterior.unknown]
+    chosen = pick_paired(emulator, unknown[:FIRST_PAIRED], "posterior-pairs")
     space = Space(tuple(charts.spanned(emulator.space[name], posterior.draws, tail=0) for name in chosen))
     reading = "A slanting cloud shows two inputs that can make up for each other."
     figure = pairs_figure(space, posterior.draws, emulator.title)

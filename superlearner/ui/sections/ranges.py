@@ -1,5 +1,6 @@
 """The range of each input, shared by every page."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,16 @@ SHOWN_FIRST = 8
 MOST_PILLS = 6
 
 
+def for_each_input(names: list[str], show: Callable[[str], None], key: str) -> None:
+    """All but the first few are in an expander, and are drawn only while it is open."""
+    for name in names[:SHOWN_FIRST]:
+        show(name)
+    if rest := names[SHOWN_FIRST:]:
+        with st.expander(f"{len(rest)} more", key=widget_key(f"more-{key}"), on_change="rerun") as more:
+            for name in rest if more.open else ():
+                show(name)
+
+
 def range_controls(emulator: Emulator, redraw: str | None = None) -> Ranges:
     """A slider or level picker for each input, the most important first. Returns the ranges that are narrowed.
 
@@ -25,14 +36,7 @@ def range_controls(emulator: Emulator, redraw: str | None = None) -> Ranges:
     ranges = session.tab().view.ranges
     names = emulator.by_importance()
     narrowed = emulator.space.restrict(ranges)
-    for name in names[:SHOWN_FIRST]:
-        _control(emulator, narrowed[name], redraw)
-    if rest := names[SHOWN_FIRST:]:
-        more = st.expander(f"{len(rest)} more", key=widget_key("more-ranges"), on_change="rerun")
-        with more:
-            if more.open:
-                for name in rest:
-                    _control(emulator, narrowed[name], redraw)
+    for_each_input(names, lambda name: _control(emulator, narrowed[name], redraw), "ranges")
     _typed_range(emulator, [name for name in names if not emulator.space[name].levels])
     st.button("Reset ranges", on_click=_reset, icon=":material/restart_alt:", type="tertiary")
     return dict(ranges)

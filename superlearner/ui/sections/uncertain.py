@@ -10,8 +10,8 @@ from superlearner.emulator import Emulator, Input
 from superlearner.explore.risk.inputs import uncertain_space
 from superlearner.explore.what_if import complete_setting
 from superlearner.ui import session, upload
-from superlearner.ui.sections.ranges import SHOWN_FIRST
-from superlearner.ui.session import kept, widget_key
+from superlearner.ui.sections.ranges import for_each_input
+from superlearner.ui.session import kept
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import input_errors
 from superlearner.wording import counted, joined
@@ -34,13 +34,7 @@ def uncertain_controls(emulator: Emulator, purpose: Purpose = "uncertain", known
     view = session.tab().view
     names = [name for name in emulator.by_importance() if not (emulator.space[name].fixed or name in known)]
     space, typical = emulator.space.restrict(view.ranges), complete_setting(emulator, view.setting, view.ranges)
-    for name in names[:SHOWN_FIRST]:
-        _control(emulator, space[name], typical[name], purpose)
-    if rest := names[SHOWN_FIRST:]:
-        more = st.expander(f"{len(rest)} more", key=widget_key(f"more-{purpose}"), on_change="rerun")
-        with more:
-            for name in rest if more.open else ():
-                _control(emulator, space[name], typical[name], purpose)
+    for_each_input(names, lambda name: _control(emulator, space[name], typical[name], purpose), purpose)
     if not SITE.view_only:
         with st.expander(ROWS), input_errors():
             _rows_from_a_file(emulator, purpose)
