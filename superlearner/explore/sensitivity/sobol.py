@@ -12,6 +12,7 @@ import pandas as pd
 
 from superlearner.checks import require_whole
 from superlearner.emulator import LEAST_R2, Curve, Emulator, Grade, Input, Ranges, TrainedOutput, error_fields, verdict
+from superlearner.emulator.formulas.output import Formula
 from superlearner.errors import ExploringWarning, InputError
 from superlearner.explore.predictions import beyond_the_runs
 from superlearner.explore.risk.inputs import Uncertain, from_rows, uncertain_space
@@ -135,6 +136,8 @@ def _sobol(subject: Subject, samples: int | None, seed: int) -> tuple[pd.DataFra
         affordable, samples = FIRST_PASS_SAMPLES, samples and min(samples, MAX_CURVE_SAMPLES)
     elif isinstance(trained, TrainedOutput) and len(np.unique(trained.setting_ids)) > MANY_SETTINGS:
         affordable = max(2 * FIRST_PASS_SAMPLES, affordable // 2)  # each prediction costs in proportion to them
+    if isinstance(trained, Formula) and trained.noisy:
+        affordable = 2 * FIRST_PASS_SAMPLES  # each prediction is a mean over many runs
     passes.append(_estimate(subject, columns, samples or affordable, seed))
     table = pd.concat([each.table for each in passes]).groupby(level=0).last()
     table = table.reindex(range(len(names)), fill_value=0.0).set_axis(names)
