@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from multiprocessing import resource_tracker
 from typing import Any
 
@@ -20,6 +21,8 @@ from superlearner.ensemble.fits import Fit, FitResult, Problem, run_fit
 from superlearner.errors import InputError
 
 ATTEMPTS = 3
+MOST_WARMED = 4  # since each takes memory, whether or not a training comes
+AS_THEY_FINISH = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": "all"}
 
 
 class Workers(ExitStack):
@@ -61,18 +64,30 @@ class Workers(ExitStack):
         )
 
     def _start(self) -> joblib.Parallel:
-        options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": "all"}
         if self.dask:
             shared = [self.features, *self.problems]
             with joblib.parallel_config("dask", client=self.enter_context(_connect(self.dask)), scatter=shared):
-                return joblib.Parallel(-1, **options)
-        # loky replaces a worker whose memory has grown, as it does in any large fit, and no work is lost.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
-        # With no memory mapping, a full disk cannot stop a training, and no table is left in a shared folder.
-        with joblib.parallel_config(
-            "loky", inner_max_num_threads=1, initializer=_end_with_parent, initargs=(os.getpid(),)
-        ):
-            return joblib.Parallel(self.n_jobs, max_nbytes=None, **options)
+                return joblib.Parallel(-1, **AS_THEY_FINISH)
+        return _local(self.n_jobs)
+
+
+def warm_up() -> None:
+    """Start a few workers and load their slowest library. loky keeps them for a training that comes within minutes."""
+    if (count := min(joblib.effective_n_jobs(-1), MOST_WARMED)) > 1:
+        with suppress(Exception):  # a training will meet the same fault, and name it
+            list(_local(count)(joblib.delayed(_load_libraries)() for _ in range(count)))
+
+
+def _load_libraries() -> None:
+    import_module("lightgbm")
+
+
+def _local(n_jobs: int) -> joblib.Parallel:
+    # loky replaces a worker whose memory has grown, as it does in any large fit, and no work is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
+    # With no memory mapping, a full disk cannot stop a training, and no table is left in a shared folder.
+    with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_end_with_parent, initargs=(os.getpid(),)):
+        return joblib.Parallel(n_jobs, max_nbytes=None, **AS_THEY_FINISH)
 
 
 @contextmanager

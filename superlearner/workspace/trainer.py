@@ -13,6 +13,7 @@ from typing import Any
 import psutil
 
 import superlearner.emulator.training  # noqa: F401  (loaded ahead of the first job)
+from superlearner.ensemble.workers import warm_up
 from superlearner.errors import InputError
 from superlearner.workspace.jobs import FAULT, Status
 
@@ -49,7 +50,8 @@ def main() -> None:
             last_report = time.monotonic()
             send(Status.RUNNING, progress)
 
-    threading.Thread(target=listen, daemon=True).start()
+    for task in (listen, warm_up):
+        threading.Thread(target=task, daemon=True).start()
     while True:
         try:
             call, reports = calls.get(), 0
