@@ -52,6 +52,12 @@ class Seen:
         ratios = dict.fromkeys(self.ratios, self.ratios["run"])
         return replace(self, ratios=ratios, smoothing=0.0, own_share=1.0, own_error=self.own_error / self.own_share)
 
+    def erring_at_least(self, own_error: float) -> "Seen":
+        """With more of the misses counted as the emulator's own, but never the most of them."""
+        factor = max(1.0, min(own_error / (self.own_error or 1), 0.49 / (self.own_share or 1)))
+        own = {"own_error": factor * self.own_error, "own_share": factor * self.own_share}
+        return replace(self, ratios=self.ratios | {"mean": factor**0.5 * self.ratios["mean"]}, **own)
+
     def reach(self, typical: np.ndarray, level: float | np.ndarray, of: str) -> np.ndarray:
         """Half the width of the interval, where the error is `typical`."""
         return self._sized({each: self.quantile(level, each) for each in self.ratios}, typical, of)

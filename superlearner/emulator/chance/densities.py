@@ -32,12 +32,11 @@ DENSITIES = (
     Density("Three humps of roots", "root", 3, 5.0, around=True),
     LOG_NORMAL,
 )
-# The prediction is the mean over both states, so a state's runs lie around it only if the other state is rare.
 WITHIN_A_STATE = (
     ONE_HUMP,
+    Density("One hump of roots", "root", 1, 2.0, around=True),
     Density("One free hump", "plain", 1, 2.0, guided=False, steps=120),
     Density("Two free humps", "plain", 2, 2.0, steps=120),
-    LOG_NORMAL,
 )
 FOR_FEW_RUNS = (Density("One hump", "plain", 1, 20.0, guided=False), replace(LOG_NORMAL, penalty=20.0))
 

@@ -9,10 +9,11 @@ from superlearner.emulator.chance.densities import FittedDensity
 from superlearner.emulator.chance.quantiles import MIDDLE, stretched
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.space import Space
-from superlearner.predictors import blocks, require, require_indices, require_shape
+from superlearner.predictors import Predictor, blocks, require, require_indices, require_shape
 from superlearner.predictors.mixture import SCORES
 
 SHOULDER, TAIL = 1.0, 1.6  # a normal score; and how much faster than a normal's a tail may go on from there
+STRAY_SCORE = 2.3  # the least normal score that the furthest stray of all the runs can have, at any setting
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +25,15 @@ class Part:
     members: tuple[FittedDensity, ...]  # none if they all gave one value
     stretch: float  # of the tails, so that held-out runs fall in them as often as they should
     losses: dict[str, float]  # by candidate, and for the "Blend": the mean quantile loss
+    guide: Predictor | None = None  # of a state's own mean, which its runs lie around. Otherwise that is the output's
+    stray: float = 0.0  # the furthest that a held-out run lay from its guide
+    chance_share: float = 1.0  # of the runs' squared strays. The rest is the guide's own error
 
     def quantiles(self, features: np.ndarray, centres: np.ndarray) -> np.ndarray:
         found = np.full((len(features), len(SCORES)), self.span[0], like=features)
         if not self.members:
             return found
+        centres = self.guide.predict(features) if self.guide else centres
         for rows in blocks(len(features), len(SCORES), cells=1 << 16):
             own = (each.weight * self.of_member(each, features[rows], centres[rows]) for each in self.members)
             found[rows] = sum(own)
@@ -36,6 +41,9 @@ class Part:
 
     def of_member(self, member: FittedDensity, features: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """A faint, wide hump on a log scale would otherwise put a tail anywhere."""
+        if self.stray:  # and a spread that grows towards a corner would grow without end
+            reach = self.stray * np.maximum(np.abs(SCORES), 1) / STRAY_SCORE
+            return member.quantiles(features, centres).clip(centres[:, None] - reach, centres[:, None] + reach)
         reach = 2 * np.ptp(self.span)
         low, high = np.minimum(centres, self.span[0]) - reach, np.maximum(centres, self.span[1]) + reach
         return member.quantiles(features, centres).clip(low[:, None], high[:, None])
@@ -72,5 +80,5 @@ class Distribution:
             require_shape(shares, len(self.rows))
         for part in self.parts:
             require(len(part.span) == 2 and part.count > 1, "a distribution is empty")
-            for member in part.members:
-                member.check(len(self.columns))
+            for fitted in filter(None, [*part.members, part.guide]):
+                fitted.check(len(self.columns))

@@ -10,20 +10,26 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from superlearner.candidates import one_thread
+from superlearner.candidates import Choice, one_thread
+from superlearner.candidates.fitting import fit_candidate
+from superlearner.candidates.losses import SQUARED_ERROR
 from superlearner.emulator.chance import densities
 from superlearner.emulator.chance.densities import Cases, Density, FittedDensity
 from superlearner.emulator.chance.distribution import Distribution, Part
+from superlearner.emulator.chance.endings import can_die_out
 from superlearner.emulator.chance.quantiles import mixed_values_at, scores_of, stretched
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.trained import TrainedOutput
 from superlearner.ensemble.folds import assign_folds
+from superlearner.predictors import Predictor
 from superlearner.predictors.mixture import SCORES
 
 FEWEST_ROWS, FEWEST_GROUPS, MOST_ROWS, MOST_FEATURES = 60, 12, 5000, 16
 FOLDS = 3
+GUIDE = Choice("gp_light")
 SCARCE = 7  # over the number of independent runs, it is added to the stretch of the tails
 SLIGHT_WEIGHT = 0.08
+LEAST_CHANCE = 0.3  # of the squared misses within a state
 TOLERATED = 1.1  # times a rival's loss. The loss is a noisy judge, and hardly feels runs put between two states
 SCORED = np.searchsorted(SCORES, ndtri(np.arange(0.03, 1, 0.06)))
 
@@ -59,30 +65,70 @@ def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed:
         # Roots and logarithms suit only an output that comes near to zero, beside its size.
         is_positive = not kind.log and 0 <= observed[own].min() < 0.3 * observed[own].mean()
         suited = [each for each in offered if is_positive or each.scale == "plain"]
-        return _fit_part(cases, own, suited, anywhere, SCARCE / independent)
+        guide, centres = _guided(cases, own, seed) if offered is densities.WITHIN_A_STATE else (None, cases.centres)
+        return _fit_part(replace(cases, centres=centres), own, suited, anywhere, SCARCE / independent, guide)
 
     everything = np.ones(len(rows), dtype=bool)
     if state and all(len(np.unique(fold[states == each])) > 1 for each in (0, 1)):
         masks = states == 0, states == 1
         offers = [densities.WITHIN_A_STATE if own.sum() >= FEWEST_ROWS else densities.FOR_FEW_RUNS for own in masks]
+        if can_die_out(replace(trained, state=state)):  # real runs stand in for those, in all but an interval
+            offers[0] = densities.FOR_FEW_RUNS
         parts, tables = zip(*map(part_for, masks, offers), strict=True)
         mixed = mixed_values_at(list(tables), state.held_out[of_state], SCORES)
         rival = part_for(everything, [densities.ONE_HUMP])[0]
         if _quantile_loss(_as_observed(mixed[:, SCORED], cases), cases.y) < TOLERATED * rival.losses["Blend"]:
             in_state = _shares(np.where(states[:, None], tables[1], tables[0]), cases, anywhere)
             found = Distribution(columns, parts, rows, _shares(mixed, cases, anywhere), in_state)
-            return replace(trained, distribution=found, state=state)
+            return replace(_doubted(trained, mixed, cases), distribution=found, state=state)
     part, table = part_for(everything, densities.DENSITIES)
     shares = _shares(table, cases, anywhere)
     return replace(trained, distribution=Distribution(columns, (part,), rows, shares, shares))
 
 
+def _doubted(trained: TrainedOutput, quantiles: np.ndarray, cases: Cases) -> TrainedOutput:
+    """The held-out `quantiles` give a second estimate of each mean. The first errs by about as much as they differ.
+
+    The residuals hardly show that error, since the two states lie so far apart.
+    """
+    model, gaps = trained.error_model, _as_observed(quantiles[:, SCORED], cases).mean(axis=1) - cases.centres
+    assert model
+    return replace(trained, error_model=replace(model, seen=model.seen.erring_at_least(float(np.mean(gaps**2)))))
+
+
+def _guided(cases: Cases, own: np.ndarray, seed: int) -> tuple[Predictor, np.ndarray]:
+    """What predicts the mean of its `own` cases, and each case's prediction out of fold.
+
+    Where that mean is steep, a network left to find it would widen its humps instead.
+    """
+
+    def fitted(rows: np.ndarray) -> Predictor:
+        features, index, counts = np.unique(cases.features[rows], axis=0, return_inverse=True, return_counts=True)
+        means = np.bincount(index, cases.y[rows]) / counts
+        return fit_candidate(GUIDE, features, means, counts, loss=SQUARED_ERROR, seed=seed)
+
+    centres = np.empty(len(own))
+    for k in np.unique(cases.fold):
+        centres[cases.fold == k] = fitted(own & (cases.fold != k)).predict(cases.features[cases.fold == k])
+    return fitted(own), centres
+
+
 def _fit_part(
-    cases: Cases, own: np.ndarray, offered: list[Density], anywhere: np.ndarray, scarcity: float
+    cases: Cases,
+    own: np.ndarray,
+    offered: list[Density],
+    anywhere: np.ndarray,
+    scarcity: float,
+    guide: Predictor | None,
 ) -> tuple[Part, np.ndarray]:
     """It learns from its `own` cases. Also gives the held-out quantiles of them all."""
     taught = cases.subset(own)
     part = Part((float(taught.y.min()), float(taught.y.max())), len(taught.y), (), 1.0, {})
+    if guide:
+        # A Gaussian process that is shown a run takes up the part of its miss that was the process's own error.
+        misses, left = taught.y - taught.centres, taught.y - guide.predict(taught.features)
+        share = float(np.clip(misses @ left / (misses @ misses or 1), LEAST_CHANCE, 1))
+        part = replace(part, guide=guide, stray=float(np.abs(misses).max()), chance_share=share)
     with one_thread():
         members = [FittedDensity.of(density, taught, FOLDS) for density in offered]
         held_out = np.array([_held_out(part, each, cases) for each in members])

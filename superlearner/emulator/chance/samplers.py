@@ -82,9 +82,10 @@ class NumberSampler(Sampler):
     @cached_property
     def _tabled(self) -> tuple[np.ndarray, np.ndarray]:
         trained, errors = self.trained, self.trained.errors
-        centres = trained.kind.centres(self.predicted)
+        centres, chance_share = trained.kind.centres(self.predicted), trained.chance_share
         if distribution := trained.distribution:
             table = distribution.quantiles(self.part, trained.space, self.coded, centres)
+            chance_share = min(chance_share, distribution.parts[self.part].chance_share)
             middle, seen = table[:, [MIDDLE]], np.abs(table - table[:, [MIDDLE]])
             widths = [np.ptp(each.span) for each in distribution.parts]  # runs that die out stay small in any case
             unseen = errors.unseen_sd(trained.space, self.coded, centres) * widths[self.part] / (max(widths) or 1)
@@ -97,7 +98,7 @@ class NumberSampler(Sampler):
         table = middle + np.sign(SCORES) * whole
         if self.part == 1 and (floor := least_after_taking_off(trained)) is not None:
             table = truncated(table, floor)
-        return table, 1 - seen_share * trained.chance_share
+        return table, 1 - seen_share * chance_share
 
 
 class TwoStateSampler(NumberSampler):
