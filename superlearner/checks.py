@@ -6,12 +6,9 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from functools import wraps
 from numbers import Integral, Real
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from superlearner.errors import InputError, UnknownArgumentError
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 def require_whole(name: str, value: Any, least: int, most: float = math.inf) -> int:
@@ -33,7 +30,7 @@ def require_level(level: float) -> None:
         raise InputError(f"level is {level}. It must lie between 0 and 1, such as 0.9.")
 
 
-def explains_misspelt_keywords(function: Callable[P, T]) -> Callable[P, T]:
+def explains_misspelt_keywords[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """For a function with so many keywords that Python's own complaint is little help."""
     known = list(inspect.signature(function).parameters)
 

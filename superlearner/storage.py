@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 import platformdirs
@@ -22,8 +22,6 @@ MAX_ARCHIVE_BYTES = 4 * 2**30
 MAX_MANIFEST_BYTES = 64 * 2**20
 MANIFEST = "manifest.json"
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)  # what using damaged JSON raises
-
-T = TypeVar("T")
 
 
 def cache_folder() -> Path:
@@ -74,7 +72,7 @@ def to_json(value: Any) -> str:
     return json.dumps(value, default=lambda numbers: np.asarray(numbers).tolist())
 
 
-def upgraded(stored: T, version: int, current: int, migrations: Mapping[int, Callable[[T], T]]) -> T:
+def upgraded[T](stored: T, version: int, current: int, migrations: Mapping[int, Callable[[T], T]]) -> T:
     """What an earlier release stored, in today's form. Each migration leads from its version to the next."""
     if version > current:
         raise InputError(f"a newer Superlearner saved it, in format version {version}. Upgrade Superlearner")
@@ -107,7 +105,7 @@ class Archive:
         return file.getvalue()
 
     @classmethod
-    def read(cls, file: Path | IO[bytes]) -> "Archive":
+    def read(cls, file: Path | IO[bytes]) -> Archive:
         try:
             with zipfile.ZipFile(file) as archive:
                 if MANIFEST not in archive.namelist():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import SupportsFloat
 
 
 def quoted(text: object, most: int = 60) -> str:
@@ -9,11 +10,11 @@ def quoted(text: object, most: int = 60) -> str:
     return f"'{text}'" if len(text) <= most else f"'{text[:most]}…'"
 
 
-def plural(count: float, noun: str) -> str:
+def plural(count: SupportsFloat, noun: str) -> str:
     return noun if count == 1 else f"{noun}s"
 
 
-def counted(count: float, noun: str) -> str:
+def counted(count: SupportsFloat, noun: str) -> str:
     return f"{count:,.0f} {plural(count, noun)}"
 
 

@@ -1,6 +1,5 @@
 import os
 import sys
-from itertools import groupby, islice
 
 # The tests run side by side, so each keeps to one thread.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -12,17 +11,6 @@ import pytest
 from mixed_inputs import mixed_emulator
 
 from superlearner import first_design, train
-
-
-def pytest_addoption(parser):
-    parser.addoption("--first-cases", action="store_true", help="run only the first two cases of each test")
-
-
-def pytest_collection_modifyitems(config, items):
-    if config.getoption("--first-cases"):
-        by_test = groupby(items, lambda item: (item.path, item.originalname))
-        items[:] = [item for _, cases in by_test for item in islice(cases, 2)]
-
 
 MAIN = sys.modules["__main__"]
 BONUS = {"clay": 0.0, "loam": 1.0, "sand": 0.4}

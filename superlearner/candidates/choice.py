@@ -52,14 +52,14 @@ class Choice:
     @classmethod
     def stored(
         cls, key: str, settings: Mapping[str, Any] | None = None, scaler: str | None = None, name: str | None = None
-    ) -> "Choice":
+    ) -> Choice:
         """A record of what was once chosen. The library may have changed since, so only `checked` consults it."""
         values = {each: tuple(value) if isinstance(value, list) else value for each, value in (settings or {}).items()}
         choice = object.__new__(cls)
         vars(choice).update(key=str(key), settings=values, scaler=scaler and str(scaler), name=str(name or key))
         return choice
 
-    def checked(self) -> "Choice":
+    def checked(self) -> Choice:
         return Choice(self.key, self.settings, self.scaler, self.name)
 
     @property

@@ -108,7 +108,8 @@ def winner_figure(effect: EffectMap, labels: Sequence[str], title: Titles = str,
 
 def winner_reading(effect: EffectMap, labels: Sequence[str]) -> str:
     shares = np.bincount(effect.within_runs().z.argmax(axis=2).ravel(), minlength=len(labels))
-    parts = [f"{labels[each]} on {shares[each] / shares.sum():.0%}" for each in np.argsort(-shares) if shares[each]]
+    order = np.argsort(-shares).tolist()
+    parts = [f"{labels[each]} on {shares[each] / shares.sum():.0%}" for each in order if shares[each]]
     return f"The likeliest label is {joined(parts)} of the map. Paler is less sure.{_shading_note(effect)}"
 
 

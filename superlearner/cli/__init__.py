@@ -12,6 +12,7 @@ from contextlib import contextmanager, nullcontext
 from superlearner.cli import commands
 from superlearner.cli.parser import make_parser
 from superlearner.errors import InputError
+lazy from superlearner.tables import AmbiguityError, RolesError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -59,8 +60,6 @@ def _quietly_interruptible() -> Iterator[None]:
 
 def _with_flags(error: InputError) -> str:
     """The message, with the flags that would settle it."""
-    from superlearner.tables import AmbiguityError, RolesError
-
     if isinstance(error, RolesError) and error.inputs:
         return str(error).replace(f"inputs={error.inputs!r}", f"  --input {shlex.join(error.inputs)}")
     if not isinstance(error, AmbiguityError):

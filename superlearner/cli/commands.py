@@ -1,30 +1,41 @@
-"""What each command does with its arguments."""
+"""What each command does with its arguments. Each loads only what it needs, so that `--help` answers at once."""
 
 import argparse
 import sys
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 import superlearner
 from superlearner.errors import ExploringWarning, InputError
 from superlearner.wording import counted, number, r2_text
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from superlearner.ensemble.stacking import Progress
-    from superlearner.tables import Table
+lazy from superlearner.candidates import LIBRARY
+lazy from superlearner.emulator import Recipe, is_emulator, load, train_by, verdict, with_evident_axis
+lazy from superlearner.ensemble.meta import META_LEARNERS
+lazy from superlearner.ensemble.stacking import Progress
+lazy from superlearner.explore.calibration import readings, tables
+lazy from superlearner.explore.calibration.observed import ESTIMATE
+lazy from superlearner.report.page import save_report
+lazy from superlearner.tables import (
+    READING_OPTIONS,
+    Table,
+    as_runs,
+    describe_table,
+    evident_axis,
+    find_failures,
+    propose_roles,
+    to_csv,
+)
+lazy from superlearner.ui.server.start import serve
+lazy from superlearner.workspace import SITE
 
 UNRELIABLE = 3  # the exit status of a calibration whose draws should not be used
 
-# Each command imports what it needs, so that `--help` and `inspect` answer at once.
-
 
 def _reading(arguments: argparse.Namespace) -> dict[str, Any]:
-    from superlearner.tables import READING_OPTIONS
-
     return {name: value for name in READING_OPTIONS if (value := getattr(arguments, name)) is not None}
 
 
@@ -32,15 +43,11 @@ def _source(paths: list[str], arguments: argparse.Namespace) -> dict[str, Any]:
     return {"files": [Path(path).name for path in paths], "options": _reading(arguments)}
 
 
-def _read(paths: list[str], arguments: argparse.Namespace) -> "Table":
+def _read(paths: list[str], arguments: argparse.Namespace) -> Table:
     return superlearner.read_table(list(paths), **_reading(arguments))
 
 
 def dashboard(arguments: argparse.Namespace) -> None:
-    from superlearner.emulator import is_emulator, load
-    from superlearner.ui.server.start import serve
-    from superlearner.workspace import SITE
-
     saved = arguments.file is not None and is_emulator(arguments.file, Path(arguments.file))
     if arguments.view_only and not saved:
         raise InputError("--view-only needs a saved emulator to show: superlearner FILE.emulator --view-only")
@@ -56,8 +63,6 @@ def dashboard(arguments: argparse.Namespace) -> None:
 
 
 def inspect(arguments: argparse.Namespace) -> None:
-    from superlearner.tables import as_runs, describe_table, evident_axis, find_failures, propose_roles
-
     table = _read(arguments.table, arguments)
     runs = as_runs(table.frame, [], evident_axis(table.frame), marked=table.paired_outputs, unasked=True)
     roles = propose_roles(runs.frame, runs.marked, runs.results)
@@ -73,8 +78,6 @@ def inspect(arguments: argparse.Namespace) -> None:
 
 
 def train(arguments: argparse.Namespace) -> None:
-    from superlearner.emulator import Recipe, is_emulator, train_by, verdict, with_evident_axis
-
     target = Path(arguments.save)
     if not target.parent.is_dir() or target.is_dir():
         raise InputError(f"'{target}' cannot be saved, because it is a folder or its folder does not exist.")
@@ -109,7 +112,7 @@ def train(arguments: argparse.Namespace) -> None:
     print(f"\nSaved {target}")
 
 
-def _show_progress(progress: "Progress") -> None:
+def _show_progress(progress: Progress) -> None:
     print(f"\r{progress.done} of up to {progress.total} fits\033[K", end="", file=sys.stderr, flush=True)
 
 
@@ -124,9 +127,7 @@ def predict(arguments: argparse.Namespace) -> None:
     _write_csv(predicted)
 
 
-def _write_csv(table: "pd.DataFrame") -> None:
-    from superlearner.tables import to_csv
-
+def _write_csv(table: pd.DataFrame) -> None:
     # Unbuffered, standard output may take only part of what it is given, and say nothing.
     left = memoryview(to_csv(table).encode())
     while left:
@@ -134,9 +135,6 @@ def _write_csv(table: "pd.DataFrame") -> None:
 
 
 def calibrate(arguments: argparse.Namespace) -> int:
-    from superlearner.explore.calibration import readings, tables
-    from superlearner.explore.calibration.observed import ESTIMATE
-
     emulator, table = superlearner.load(arguments.file), _read(arguments.table, arguments)
     given = {law: vars(arguments)[law] for law in ("sd", "relative", "counts", "trials")}
     way = {law: size for law, size in given.items() if size is not None} or {"sd": ESTIMATE}
@@ -160,8 +158,6 @@ def calibrate(arguments: argparse.Namespace) -> int:
 
 
 def report(arguments: argparse.Namespace) -> None:
-    from superlearner.report.page import save_report
-
     target = _page_to_save(arguments, ".html")
     save_report(superlearner.load(arguments.file), target)
     print(f"Saved {target}")
@@ -187,9 +183,6 @@ def _is_web_page(path: Path) -> bool:
 
 
 def candidates(arguments: argparse.Namespace) -> None:
-    from superlearner.candidates import LIBRARY
-    from superlearner.ensemble.meta import META_LEARNERS
-
     _print_table([[each.key, each.label, each.description] for each in LIBRARY.values()])
     print("\nMeta-learners. Any candidate can be one too.")
     _print_table([[key, each.label, f"Gives {each.description}."] for key, each in META_LEARNERS.items()])

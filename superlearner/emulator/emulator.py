@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import IO, Any, Literal, TypeAlias
+from typing import IO, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -32,8 +32,8 @@ from superlearner.storage import save_file
 from superlearner.tables import Table
 from superlearner.wording import listed, quoted, r2_text
 
-Settings: TypeAlias = pd.DataFrame | Table | Mapping[str, Any]
-Covers: TypeAlias = Literal["run", "mean"]
+type Settings = pd.DataFrame | Table | Mapping[str, Any]
+type Covers = Literal["run", "mean"]
 TELLING_R2 = 0.05
 MAX_DRAWN = 200_000_000
 
@@ -242,7 +242,7 @@ class Emulator:
         """The outputs, and then "will it run?" if that was learned."""
         return [*self.outputs, self.will_run.name] if self.will_run else self.outputs
 
-    def about(self, name: str | None) -> "Emulator":
+    def about(self, name: str | None) -> Emulator:
         """The emulator that has this explorable output. That of "will it run?" has no other."""
         if not (self.will_run and name == self.will_run.name):
             return self
@@ -251,7 +251,7 @@ class Emulator:
         return self._of_failures
 
     @cached_property
-    def _of_failures(self) -> "Emulator":
+    def _of_failures(self) -> Emulator:
         assert self.will_run and self.will_run_scores is not None
         name, outcomes = self.will_run.name, np.full(len(self.frame), np.nan)
         outcomes[self.will_run.rows] = self.will_run.observed

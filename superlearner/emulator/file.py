@@ -38,7 +38,7 @@ STUDIES = ("formulas", "uncertain", "limits", "observations", "priors", "posteri
 _PLAIN_FIELDS = {"versions": dict, "name": str, "labels": dict, "units": dict, "source": dict, "scenarios": dict}
 
 
-def to_archive(emulator: "Emulator") -> Archive:
+def to_archive(emulator: Emulator) -> Archive:
     for name in ("uncertain", "priors"):
         if any(hasattr(each, "ppf") or isinstance(each, pd.Series) for each in dict(getattr(emulator, name)).values()):
             raise InputError(f"`{name}` can be saved only as plain values, such as {{'about': 2.5, 'sd': 0.3}}.")
@@ -89,7 +89,7 @@ def is_emulator(name: str, file: Path | IO[bytes]) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
             return {MANIFEST, "table.parquet"} <= set(archive.namelist())
-    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+    except OSError, ValueError, NotImplementedError, zipfile.BadZipFile:
         return False
 
 

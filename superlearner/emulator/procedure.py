@@ -27,7 +27,7 @@ class Procedure:
     survey: Survey | None
 
     @classmethod
-    def of(cls, data: Dataset, rows: OutputRows, library: Preset, shown: bool = True) -> "Procedure":
+    def of(cls, data: Dataset, rows: OutputRows, library: Preset, shown: bool = True) -> Procedure:
         seed, y, found = data.recipe.seed, rows.kind.scaled(rows.observed), None
         if not rows.kind.several:
             found = survey(data.space, data.settings, rows.setting_ids, y, seed, crowded=rows.say is not None)

@@ -179,6 +179,6 @@ def _choices(given: Any) -> tuple[Choice, ...]:
 def _limits(name: str, pair: Any) -> Limits:
     try:
         low, high = (None if end is None or not np.isfinite(end) else float(end) for end in pair or (None, None))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"The limits of '{name}' must be a (low, high) pair, with None for an open end.") from None
     return low, high

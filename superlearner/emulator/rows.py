@@ -24,7 +24,7 @@ class OutputRows:
     say: np.ndarray | None = None  # in a score, where rows do not all count alike
     few_groups: bool = False  # too few to choose weights by
 
-    def subset(self, kept: np.ndarray) -> "OutputRows":
+    def subset(self, kept: np.ndarray) -> OutputRows:
         arrays = {name: array[kept] for name, array in vars(self).items() if isinstance(array, np.ndarray)}
         return replace(self, kind=self.kind.learned_from(self.observed[kept]), **arrays)
 

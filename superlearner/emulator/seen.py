@@ -47,16 +47,16 @@ class Seen:
         """Whether most of the residuals are the simulator's own noise."""
         return self.own_share < 0.5
 
-    def without_noise(self) -> "Seen":
+    def without_noise(self) -> Seen:
         """With every miss counted as the emulator's own."""
         ratios = dict.fromkeys(self.ratios, self.ratios["run"])
         return replace(self, ratios=ratios, smoothing=0.0, own_share=1.0, own_error=self.own_error / self.own_share)
 
-    def erring_at_least(self, own_error: float) -> "Seen":
+    def erring_at_least(self, own_error: float) -> Seen:
         """With more of the misses counted as the emulator's own, but never the most of them."""
         factor = max(1.0, min(own_error / (self.own_error or 1), 0.49 / (self.own_share or 1)))
-        own = {"own_error": factor * self.own_error, "own_share": factor * self.own_share}
-        return replace(self, ratios=self.ratios | {"mean": factor**0.5 * self.ratios["mean"]}, **own)
+        ratios = self.ratios | {"mean": factor**0.5 * self.ratios["mean"]}
+        return replace(self, ratios=ratios, own_error=factor * self.own_error, own_share=factor * self.own_share)
 
     def reach(self, typical: np.ndarray, level: float | np.ndarray, of: str) -> np.ndarray:
         """Half the width of the interval, where the error is `typical`."""
@@ -101,7 +101,7 @@ class Seen:
         require(sound, "its intervals have nothing to go by")
 
 
-def fit_seen(trained: "TrainedOutput", residuals: np.ndarray, centres: np.ndarray, instability: float) -> Seen:
+def fit_seen(trained: TrainedOutput, residuals: np.ndarray, centres: np.ndarray, instability: float) -> Seen:
     """`residuals` has a row for each of the output's rows, with NaN where a curve has no value. `centres` holds one
     number for each row's prediction. `instability` is in the residuals' units."""
     setting_ids = trained.setting_ids

@@ -46,7 +46,7 @@ class Input:
     log: bool = False  # its scale wherever it is drawn, swept, sampled or measured along
 
     @classmethod
-    def from_values(cls, name: str, values: pd.Series, kind: str) -> "Input":
+    def from_values(cls, name: str, values: pd.Series, kind: str) -> Input:
         present = values.dropna()
         if kind in ("flag", "category"):
             return cls.of_levels(name, (False, True) if kind == "flag" else sorted(set(map(str, present.unique()))))
@@ -56,7 +56,7 @@ class Input:
         return cls(name, kind, float(distinct.min()), float(distinct.max()), run_at=run_at, log=spans_decades(numbers))
 
     @classmethod
-    def of_levels(cls, name: str, levels: Sequence[Any]) -> "Input":
+    def of_levels(cls, name: str, levels: Sequence[Any]) -> Input:
         kind = "flag" if all(isinstance(level, bool) for level in levels) else "category"
         return cls(name, kind, 0, len(levels) - 1, tuple(levels), tuple(range(len(levels))))
 
@@ -128,33 +128,33 @@ class Input:
         ratio = self.high / self.low
         return np.log(np.maximum(codes / np.float64(self.low), 1 / ratio)) / np.log(ratio)  # zero is a range below
 
-    def on_scale(self, log: bool) -> "Input":
+    def on_scale(self, log: bool) -> Input:
         if log and (self.levels or self.low <= 0):
             raise InputError(f"'{self.name}' needs a range above zero for log spacing.")
         return replace(self, log=log and not self.fixed)
 
-    def spanning(self, low: float, high: float) -> "Input":
+    def spanning(self, low: float, high: float) -> Input:
         return replace(self, low=low, high=high, log=self.log and 0 < low < high)
 
-    def rounded(self) -> "Input":
+    def rounded(self) -> Input:
         """With each end moved out to the round number that the runs were probably drawn up to: 0.5 for 0.501."""
         if self.kind != "number" or self.run_at or self.fixed:
             return self
         low_room, high_room = (end * 0.15 if self.log else (self.high - self.low) / 25 for end in (self.low, self.high))
         return replace(self, low=_roundest(self.low, -low_room), high=_roundest(self.high, high_room))
 
-    def is_passed_by(self, other: "Input") -> bool:
+    def is_passed_by(self, other: Input) -> bool:
         """Whether another range reaches past this one, which is that of the runs."""
         return not self.rounded().contains(np.array([other.low, other.high])).all()
 
-    def overlap(self, other: "Input") -> tuple[float, float]:
+    def overlap(self, other: Input) -> tuple[float, float]:
         """Its ends are the wrong way round if the two ranges do not meet."""
         return max(self.low, other.low), min(self.high, other.high)
 
     def contains(self, codes: np.ndarray) -> np.ndarray:
         return np.isin(codes, self.allowed) if self.levels else (codes >= self.low) & (codes <= self.high)
 
-    def restrict(self, wanted: Any) -> "Input":
+    def restrict(self, wanted: Any) -> Input:
         values = list(wanted) if isinstance(wanted, list | tuple | set | np.ndarray) else [wanted]
         if self.levels:
             allowed = tuple(sorted({int(self.code(value)) for value in values}))
@@ -196,7 +196,7 @@ class Space:
             raise InputError(f"'{name}' is not an input. The inputs are: {', '.join(map(str, self.names))}.")
         return self.names.index(name)
 
-    def restrict(self, ranges: Ranges | None = None, log: Iterable[str] | None = None) -> "Space":
+    def restrict(self, ranges: Ranges | None = None, log: Iterable[str] | None = None) -> Space:
         """The space within `ranges`. If `log` is given, exactly the inputs that it names are on a log scale."""
         inputs = list(self.inputs)
         for name, wanted in (ranges or {}).items():

@@ -16,6 +16,7 @@ from superlearner.emulator.space import Input, Space
 from superlearner.ensemble.between import Between, excess
 from superlearner.ensemble.fits import fill_gaps, typical_values
 from superlearner.predictors import require, require_shape
+lazy from superlearner.candidates.gp.guide import guided
 
 GUIDE_SETTINGS = 400
 PROBES, FEWEST_PROBES = 240, 4  # in all, and between any two levels
@@ -94,8 +95,6 @@ def survey(
     space: Space, settings: np.ndarray, setting_ids: np.ndarray, y: np.ndarray, seed: int, crowded: bool = False
 ) -> Survey | None:
     """None where the folds show all there is. The runs are `crowded` if they keep to a few paths or clumps."""
-    from superlearner.candidates.gp.guide import guided
-
     present, index = np.unique(setting_ids, return_inverse=True)
     levelled, rng = levelled_inputs(space, settings), np.random.default_rng(seed)
     sparse = crowded or is_one_at_a_time(space, settings)

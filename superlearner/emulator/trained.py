@@ -56,7 +56,7 @@ class TrainedOutput(Record):
     settings: np.ndarray  # distinct and coded, in random order; shared by all outputs
     choices: tuple[Choice, ...]  # these two only say how it was made
     meta: Meta
-    state: "TrainedOutput | None" = field(default=None, kw_only=True)  # which of two states a random run ends in
+    state: TrainedOutput | None = field(default=None, kw_only=True)  # which of two states a random run ends in
     crossing: Crossing | None = field(default=None, kw_only=True)  # which then predicts, in place of its ensembles
 
     @property
@@ -93,7 +93,7 @@ class TrainedOutput(Record):
         return self.kind.decode([each.sweep(features, sum(widths[:column]), grid) for each in self.ensembles])
 
     @cached_property
-    def by_label(self) -> dict[str, "TrainedOutput"]:
+    def by_label(self) -> dict[str, TrainedOutput]:
         """For an output of several labels, the chance of each as an output of its own, by that one's name."""
         found = {}
         for position, label in enumerate(self.kind.labels if isinstance(self.kind, Labels) else ()):
@@ -103,7 +103,7 @@ class TrainedOutput(Record):
         return found
 
     @property
-    def members(self) -> dict[str, "TrainedOutput"]:
+    def members(self) -> dict[str, TrainedOutput]:
         """By label, each candidate that all the ensembles use, predicting alone."""
         return {
             choice.label: replace(self, ensembles=tuple(each.alone(choice.name) for each in self.ensembles))
@@ -191,7 +191,7 @@ class TrainedOutput(Record):
         return self.errors.reach(self.space, coded, self.centres(coded), level, "mean")
 
     @property
-    def sources(self) -> list["TrainedOutput"]:
+    def sources(self) -> list[TrainedOutput]:
         """The learned outputs that it rests on."""
         return [self]
 

@@ -70,7 +70,7 @@ class ErrorModel(Uncertainty):
         self.unseen.check(space)
 
 
-def fit_error_model(trained: "TrainedOutput", survey: Survey | None) -> ErrorModel:
+def fit_error_model(trained: TrainedOutput, survey: Survey | None) -> ErrorModel:
     observed, held_out = trained.kind.scaled(trained.observed), trained.kind.centres(trained.held_out)
     seen = fit_seen(trained, (observed - held_out)[:, None], held_out, trained.instability)
     return ErrorModel(seen, fit_unseen(trained.space, observed, trained.centres, survey, seen, seen.own_error))

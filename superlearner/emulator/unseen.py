@@ -53,7 +53,7 @@ class Unseen:
                 bends, bend_variances = bends + np.sqrt(added), bend_variances + added
         return variance + BENDS_ALIKE * (bends**2 - bend_variances).clip(0)
 
-    def scaled(self, factor: float) -> "Unseen":
+    def scaled(self, factor: float) -> Unseen:
         """With so many times the variance between the levels."""
         return replace(self, swells=tuple(replace(each, peaks=factor * each.peaks) for each in self.swells))
 

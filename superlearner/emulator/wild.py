@@ -12,6 +12,7 @@ from superlearner.candidates import Choice, one_thread
 from superlearner.notes import Note, Topic
 from superlearner.predictors import nearest
 from superlearner.wording import counted, joined, plural
+lazy from superlearner.candidates.gp.process import Process
 
 PILOT_ROWS, PILOT = 200, Choice("gp_light", {"directions": 0, "effort": 0.45})
 FEWEST_ROWS = 20
@@ -61,8 +62,6 @@ def wild_runs(places: np.ndarray, y: np.ndarray, counts: bool = False) -> np.nda
 
 def _pilot(places: np.ndarray, y: np.ndarray, trusted: np.ndarray) -> np.ndarray:
     """Each row's prediction from a sample of the trusted rows, without itself."""
-    from superlearner.candidates.gp.process import Process
-
     rows = np.flatnonzero(trusted)[:PILOT_ROWS]
     if not (len(rows) and np.ptp(y[rows]) and np.ptp(places[rows], axis=0).any()):
         return y

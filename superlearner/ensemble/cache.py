@@ -72,7 +72,7 @@ class FitCache:
             result = FitResult(entry.manifest["seconds"], None if spec else entry.arrays["predicted"], predictor)
         except OSError:
             return None
-        except (InputError, KeyError):
+        except InputError, KeyError:
             self.notes.add("A damaged entry in the cache was fitted again.")
             return None
         with suppress(OSError):

@@ -36,7 +36,7 @@ class Ensemble:
         sweeps = [member.sweep(features, column, grid) for member in self.members.values()]
         return self._combine(sweeps, (len(features), len(grid)))
 
-    def alone(self, name: str) -> "Ensemble":
+    def alone(self, name: str) -> Ensemble:
         return Ensemble({name: self.members[name]}, Blend(np.ones(1)), self.limits, self.typical)
 
     def check(self, n_features: int) -> None:

@@ -84,7 +84,7 @@ class Curves(Effect):
         values = {each.name: each.value(code) for each, code in zip(self.space, self.rows[trace], strict=True)}
         return values | {self.input.name: self.input.value(self.grid[point])}
 
-    def centred(self) -> "Curves":
+    def centred(self) -> Curves:
         """Every curve as the change from its first point, which makes interactions show as a fan."""
         members = {label: curve - curve[0] for label, curve in self.members.items()}
         mean, ice = self.mean - self.mean[0], self.ice - self.ice[:, :1]

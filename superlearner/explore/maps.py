@@ -34,7 +34,7 @@ class EffectMap:
     log: bool  # whether the output is drawn on a log scale
     layers: tuple[str, ...] = ()  # the names of the labels' chances
 
-    def within_runs(self) -> "EffectMap":
+    def within_runs(self) -> EffectMap:
         """Without the part that lies beyond the runs, unless that is all of it."""
         across, up = self.covered[0].contains(self.across_grid), self.covered[1].contains(self.up_grid)
         z, failing = self.z[up][:, across], self.failing[up][:, across]

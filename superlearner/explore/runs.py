@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import binomtest
 
 from superlearner.emulator import Emulator, Input, Labels, TrainedOutput, YesNo, describe_input, kind_of
 from superlearner.errors import InputError
@@ -87,8 +88,6 @@ def wild_table(emulator: Emulator, output: str) -> pd.DataFrame:
 
 def calibration_table(emulator: Emulator, output: str) -> pd.DataFrame:
     """Runs binned by predicted probability, with the share in each bin that came true and its 95% Wilson interval."""
-    from scipy.stats import binomtest
-
     runs = held_out_table(emulator, output)
     bins = runs.groupby(np.minimum(runs["predicted"] * BINS, BINS - 1).astype(int))
     table = bins.agg(predicted=("predicted", "mean"), observed=("observed", "mean"), runs=("row", "size"))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import qmc
 
 from superlearner.checks import require_whole
 from superlearner.emulator import Input
@@ -84,8 +85,6 @@ def slider_stops(each: Input) -> np.ndarray:
 @lru_cache(maxsize=16)
 def even_units(count: int, columns: int, seed: int) -> np.ndarray:
     """The start of a scrambled Sobol sequence, so that asking for more points keeps the earlier ones."""
-    from scipy.stats import qmc
-
     units = qmc.Sobol(columns, rng=seed).random_base2((int(count) - 1).bit_length())[:count]
     units.flags.writeable = False
     return units

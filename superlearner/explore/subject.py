@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -24,9 +24,9 @@ class Predicts(Protocol):
     def predict(self, X: Any, /) -> Any: ...
 
 
-Explored: TypeAlias = Emulator | Predicts | Callable[..., Any]  # an emulator, any fitted model, or a function
-AnyRanges: TypeAlias = Ranges | Sequence[Any]  # by position, for a model whose inputs have no names
-Rows: TypeAlias = pd.DataFrame | np.ndarray
+type Explored = Emulator | Predicts | Callable[..., Any]  # an emulator, any fitted model, or a function
+type AnyRanges = Ranges | Sequence[Any]  # by position, for a model whose inputs have no names
+type Rows = pd.DataFrame | np.ndarray
 
 
 class Coded(Protocol):

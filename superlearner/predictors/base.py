@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 
 import numpy as np
+lazy from scipy.ndimage import uniform_filter1d
 
 from superlearner.errors import InputError
 from superlearner.predictors.placeholder import traceable
@@ -41,7 +42,7 @@ def nearest(
     With the `groups` of the points and of the reference, a point passes over the rows of its own group.
     Of rows that are equally near, as they are on a grid, the earlier is taken, so that rounding does not choose.
     """
-    count = min(count, len(reference) - (np.bincount(groups[1]).max() if groups else 0))
+    count = min(count, len(reference) - (int(np.bincount(groups[1]).max()) if groups else 0))
     distances, positions = np.empty((len(points), count)), np.empty((len(points), count), dtype=np.intp)
     left, right = distance_factors(points, reference)
     right *= 1 + TIE_BREAK * np.arange(len(reference))
@@ -110,6 +111,4 @@ def by_row(wanted: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndar
 @traceable
 def moving_mean(values: np.ndarray, width: int) -> np.ndarray:
     """Along the last dimension, over an odd `width`, with the end values carried on past the ends."""
-    from scipy.ndimage import uniform_filter1d
-
     return uniform_filter1d(values, width, mode="nearest")

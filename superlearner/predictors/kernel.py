@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from superlearner.predictors.base import Form, blocks, distance_factors, require, require_shape, squared_distances
+lazy from superlearner.predictors.fused import summed_bumps
 
 SHAPES = ("gaussian", "matern")
 MOST_LAYERS = 8
@@ -67,8 +68,6 @@ class Kernel(Form):
         return np.concatenate([self.bumps(X[rows]) @ self.coefficients for rows in parts])
 
     def _fused(self, X: np.ndarray) -> np.ndarray:
-        from superlearner.predictors.fused import summed_bumps
-
         left, right = distance_factors(X @ self.axes, self.centres)
         weights = tuple(np.pad(self.weights, (0, FUSED_LAYERS - len(self.weights))).tolist())
         parts = blocks(len(X), min(len(self.centres), 1024), cells=1 << 16)

@@ -36,7 +36,7 @@ class Network(Form):
             result[rows] = values[:, 0]
         return result
 
-    def scaled(self, factor: float) -> "Network":
+    def scaled(self, factor: float) -> Network:
         weights, biases = ((*arrays[:-1], factor * arrays[-1]) for arrays in (self.weights, self.biases))
         return Network(self.activation, weights, biases)
 

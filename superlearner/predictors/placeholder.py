@@ -5,9 +5,7 @@ The live file uses this to record what the emulator does with a setting. See rep
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any, cast
 
 
 class Placeholder:
@@ -16,7 +14,7 @@ class Placeholder:
         raise NotImplementedError
 
 
-def traceable(function: F) -> F:
+def traceable[F: Callable[..., Any]](function: F) -> F:
     @wraps(function)
     def dispatch(*arguments: Any, **options: Any) -> Any:
         for each in arguments:

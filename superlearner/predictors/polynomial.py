@@ -35,7 +35,7 @@ class Polynomial(Form):
     coefficients: np.ndarray
 
     @classmethod
-    def linear(cls, coefficients: np.ndarray) -> "Polynomial":
+    def linear(cls, coefficients: np.ndarray) -> Polynomial:
         return cls(np.arange(len(coefficients))[:, None], coefficients)
 
     def predict(self, X: np.ndarray) -> np.ndarray:

@@ -72,7 +72,7 @@ class Predictor:
                 result[rows, points] = self.y_centre + self.y_scale * self.model.sweep(scaled, place, grid[points])
         return result
 
-    def around(self, model: Model) -> "Predictor":
+    def around(self, model: Model) -> Predictor:
         return replace(self, model=model)
 
     def _scaled_blocks(self, X: np.ndarray, answers: int) -> Iterator[tuple[slice, np.ndarray]]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from superlearner.wording import r2_text
 
 MOST_CSV_BYTES = 1_000_000
 HELD_SETTINGS = ("setting", "at", "fixed")  # the arguments that hold inputs at values
-Numbers: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
+type Numbers = pd.DataFrame | Callable[[], pd.DataFrame]
 
 
 @dataclass

@@ -29,7 +29,7 @@ def refusing_damage(problem: str) -> Iterator[None]:
     """Libraries meet a damaged file with errors of any type, and calamine with a panic that is no Exception."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
+    except InputError, KeyboardInterrupt, SystemExit, MemoryError:
         raise
     except BaseException:
         raise InputError(f"{problem} {SAVE_AGAIN}") from None

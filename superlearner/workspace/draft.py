@@ -26,7 +26,7 @@ class Draft:
     in_doubt: list[str] = field(default_factory=list)  # columns whose proposed role the user has yet to confirm
 
     @classmethod
-    def proposed(cls, table: Table, folding: Recipe | None = None) -> "Draft":
+    def proposed(cls, table: Table, folding: Recipe | None = None) -> Draft:
         """`folding` has the axis and the curves that the user chose. Without it, those that are evident are used."""
         folding = folding or Recipe(axis=evident_axis(table.frame))
         draft = cls(Recipe(axis=folding.axis, curves=folding.curves))
@@ -93,7 +93,7 @@ class Draft:
         self.chosen_roles[column] = role
         self.in_doubt = [name for name in self.in_doubt if name != column]
 
-    def carried_to(self, table: Table) -> "Draft":
+    def carried_to(self, table: Table) -> Draft:
         """For another reading of the same files: the user's choices, for the columns that are still there."""
         columns, recipe = table.frame.columns, self.recipe
         curves = {name: ends for name, ends in recipe.curves.items() if all(end in columns for end in ends)}
@@ -102,7 +102,7 @@ class Draft:
                 return self._carried(table, Draft.proposed(table, replace(recipe, curves=curves)))
         return self._carried(table, Draft.proposed(table))
 
-    def _carried(self, table: Table, new: "Draft") -> "Draft":
+    def _carried(self, table: Table, new: Draft) -> Draft:
         runs = new.runs(table)
         for column, role in self.chosen_roles.items():
             summary = Summary.named(column, runs.curves)

@@ -105,7 +105,7 @@ class JobQueue:
             trainer.stdin.flush()
             while (reply := pickle.load(trainer.stdout))[0] == Status.RUNNING:
                 job.progress = reply[1]
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             trainer.kill()
             trainer.wait()
             reply = Status.FAILED, f"The training process was stopped from outside, perhaps for lack of memory. {KEPT}"

@@ -2,18 +2,17 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 ENTRIES = 24  # for each owner
-T = TypeVar("T")
 
 _RESULTS: WeakKeyDictionary[Any, dict[Hashable, Any]] = WeakKeyDictionary()
 _LOCK = threading.Lock()
 _ABSENT = object()
 
 
-def remembered(owner: object, key: Hashable, compute: Callable[[], T]) -> T:
+def remembered[T](owner: object, key: Hashable, compute: Callable[[], T]) -> T:
     """`owner` is the emulator or table that the result comes from, so it never passes for a newer one's."""
     with _LOCK:
         results = _RESULTS.setdefault(owner, {})

@@ -44,8 +44,8 @@ class Project:
 
     @classmethod
     def create(
-        cls, path: Path | None, opened: Table | Emulator, source: dict[str, Any], earlier: "Project | None" = None
-    ) -> "Project":
+        cls, path: Path | None, opened: Table | Emulator, source: dict[str, Any], earlier: Project | None = None
+    ) -> Project:
         """`earlier` is another reading of the same files, whose choices carry over."""
         if isinstance(opened, Emulator):
             table = Table(opened.table, units=opened.units, name=opened.name or source["files"][0])
@@ -64,7 +64,7 @@ class Project:
         return project
 
     @classmethod
-    def restore(cls, path: Path) -> tuple["Project", str]:
+    def restore(cls, path: Path) -> tuple[Project, str]:
         """The project, and anything that its user should be told."""
         folder, notice = Folder(path), ""
         state = folder.read_state()
@@ -86,7 +86,7 @@ class Project:
         return project, notice
 
     @classmethod
-    def salvage(cls, damaged: Path, path: Path) -> "Project":
+    def salvage(cls, damaged: Path, path: Path) -> Project:
         """A new project from what is intact in a folder: its emulator, which holds a table too, or else its table."""
         project = None
         with suppress(InputError):

@@ -34,7 +34,7 @@ class View:
     removed: list[tuple[int, Finding]] = field(default_factory=list)  # each after its place, and the latest first
 
     @classmethod
-    def of(cls, emulator: Emulator) -> "View":
+    def of(cls, emulator: Emulator) -> View:
         saved = {name: getattr(emulator, name) for name in SAVED_WITH_EMULATOR}
         saved["findings"] = emulator.shown_findings
         return cls(**deepcopy(saved))

@@ -1,6 +1,7 @@
 """Candidates that go by plain distance between runs: nearest neighbours and support vector regression."""
 
 import numpy as np
+lazy from sklearn.svm import SVR
 
 from superlearner.candidates.records import Task
 from superlearner.predictors import Kernel, Model, Neighbours
@@ -11,8 +12,6 @@ def fit_neighbours(task: Task, neighbours: int) -> Model:
 
 
 def fit_svr(task: Task, cost: float, epsilon: float) -> Model:
-    from sklearn.svm import SVR
-
     rate = 1 / np.sqrt(task.X.var(axis=0).sum())
     fitted = SVR(C=cost, epsilon=epsilon, gamma=1.0, max_iter=200_000).fit(task.X * rate, task.y, task.weight)
     if not len(fitted.support_):

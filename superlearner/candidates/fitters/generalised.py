@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+lazy from statsmodels.genmod import families
 
 from superlearner.candidates.losses import LOG_LOSS
 from superlearner.candidates.records import Task
@@ -24,8 +25,6 @@ ALIASED = 1e-11  # the share of a term's variance that must be its own
 
 def fit_glm(task: Task, family: str, selection: str | None = None, order_interaction: int = 0) -> Model:
     """Stepwise selection is offered the inputs most related to the output, as many as MOST_TERMS allows."""
-    from statsmodels.genmod import families
-
     inputs = list(range(task.X.shape[1]))
     if selection:
         affordable = max(d for d in range(1, MOST_TERMS + 1) if count_terms(d, order_interaction) <= MOST_TERMS)
@@ -96,8 +95,6 @@ class _Likelihood:
     """Fisher scoring on subsets of one design. A statsmodels model for each subset is too slow for a search."""
 
     def __init__(self, family: Any, design: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
-        from statsmodels.genmod import families
-
         if not isinstance(family, families.Family):
             raise InputError(f"family is {family!r}. Give a statsmodels family, such as sm.families.Gaussian().")
         if isinstance(family, families.Binomial):

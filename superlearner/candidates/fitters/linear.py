@@ -4,6 +4,7 @@ from itertools import combinations_with_replacement
 from math import comb
 
 import numpy as np
+lazy from sklearn.linear_model import BayesianRidge, RidgeCV, SGDRegressor
 
 from superlearner.candidates.fitters.generalised import newton
 from superlearner.candidates.losses import LOG_LOSS
@@ -51,8 +52,6 @@ def logistic_regression(X: np.ndarray, y: np.ndarray, weight: np.ndarray, penalt
 
 def fit_polynomial(task: Task, degree: int) -> Model:
     """Ridge regression on every input, and on the products of as many of the most related as MOST_TERMS allows."""
-    from sklearn.linear_model import RidgeCV
-
     d = task.X.shape[1]
     affordable = max(count for count in range(1, d + 1) if comb(count + degree, degree) <= MOST_TERMS)
     inputs = most_related(task.X, task.y, affordable).tolist()
@@ -72,15 +71,11 @@ def fit_polynomial(task: Task, degree: int) -> Model:
 
 
 def fit_bayesian_ridge(task: Task) -> Model:
-    from sklearn.linear_model import BayesianRidge
-
     fitted = BayesianRidge().fit(task.X, task.y, task.weight)
     return Model((Polynomial.linear(fitted.coef_),), float(fitted.intercept_), task.loss.least_squares_link)
 
 
 def fit_sgd(task: Task, alpha: float) -> Model:
-    from sklearn.linear_model import SGDRegressor
-
     # A step longer than one over a row's squared length overshoots, and the descent then diverges.
     safe_rate = 1 / (task.weight * (1 + (task.X**2).sum(axis=1))).max()
     passes = int(np.clip(2e6 // len(task.X), 10, 1000))

@@ -23,7 +23,7 @@ class Schedule:
     batch: int
 
     @classmethod
-    def of(cls, rows: int, features: int, layers: tuple[int, ...], steps: int) -> "Schedule":
+    def of(cls, rows: int, features: int, layers: tuple[int, ...], steps: int) -> Schedule:
         wanted = cls((features, *layers, 1), steps, min(rows, 128 if rows < 50_000 else 256))
         return replace(wanted, steps=min(steps, int(MOST_WORK / (3 * wanted.batch * wanted.parameters))))
 

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+lazy import lightgbm
+lazy import xgboost
+lazy from sklearn.ensemble import RandomForestRegressor
 
 from superlearner.candidates.losses import LOG_LOSS, SQUARED_ERROR
 from superlearner.candidates.records import Task
@@ -43,8 +46,6 @@ class _Ranks:
 
 
 def fit_random_forest(task: Task, trees: int, leaf_rows: int) -> Model:
-    from sklearn.ensemble import RandomForestRegressor
-
     ranks = _Ranks(task.X)
     forest = RandomForestRegressor(
         trees,
@@ -74,8 +75,6 @@ def _lightgbm_nodes(text: str) -> Nodes:
 
 
 def fit_lightgbm(task: Task, trees: int, learning_rate: float, leaves: int) -> Model:
-    import lightgbm
-
     rows, start = len(task.y), task.loss.before_link(task.mean)
     options = {
         "objective": {SQUARED_ERROR: "regression", LOG_LOSS: "cross_entropy"}[task.loss],
@@ -107,8 +106,6 @@ def _xgboost_nodes(tree: dict) -> Nodes:
 
 
 def fit_xgboost(task: Task, trees: int, learning_rate: float, depth: int) -> Model:
-    import xgboost
-
     ranks, start = _Ranks(task.X), task.loss.before_link(task.mean)
     options = {
         "objective": {SQUARED_ERROR: "reg:squarederror", LOG_LOSS: "reg:logistic"}[task.loss],

@@ -6,13 +6,12 @@ from superlearner.candidates.gp.parameters import Structure
 from superlearner.candidates.losses import LOG_LOSS
 from superlearner.candidates.records import Task
 from superlearner.predictors import Model
+lazy from superlearner.candidates.gp.classifying import classify
+lazy from superlearner.candidates.gp.likelihood import Data
+lazy from superlearner.candidates.gp.tuning import regress
 
 
 def fit_process(task: Task, effort: float, centres: int, **hyperparameters: Any) -> Model:
-    from superlearner.candidates.gp.classifying import classify
-    from superlearner.candidates.gp.likelihood import Data
-    from superlearner.candidates.gp.tuning import regress
-
     data = Data.of(task, Structure.of(task, **hyperparameters))
     if task.loss == LOG_LOSS:
         return classify(data, task.trials, effort, centres)

@@ -66,7 +66,7 @@ class Data:
     known_noise: bool = False  # a row's noise variance is one over its weight, which fixes the overall variance
 
     @classmethod
-    def of(cls, task: Task, structure: Structure) -> "Data":
+    def of(cls, task: Task, structure: Structure) -> Data:
         rng = np.random.default_rng(task.seed)
         order = rng.permutation(len(task.y))
         input_warp = InputWarp(task.X, task.x_zero, structure.warps, task.y)

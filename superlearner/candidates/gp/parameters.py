@@ -29,7 +29,7 @@ class Structure:
     warps_output: bool
 
     @classmethod
-    def of(cls, task: Task, kernel: str, components: int, directions: int, warps: str) -> "Structure":
+    def of(cls, task: Task, kernel: str, components: int, directions: int, warps: str) -> Structure:
         # Where many runs share a value, a warp could raise the likelihood without limit by stretching the scale there.
         repeats = np.unique(task.y, return_counts=True)[1]
         continuous = len(repeats) > 10 and max(repeats[0], repeats[-1]) <= 1 + 0.03 * len(task.y)

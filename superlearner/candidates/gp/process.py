@@ -25,16 +25,14 @@ class Process:
     predictor: Predictor
 
     @classmethod
-    def fitted(
-        cls, choice: Choice, X: np.ndarray, y: np.ndarray, seed: int = 0, warps_output: bool = True
-    ) -> "Process":
+    def fitted(cls, choice: Choice, X: np.ndarray, y: np.ndarray, seed: int = 0, warps_output: bool = True) -> Process:
         """The output and at least one feature must vary."""
         task, predictor = scaled_task(choice, X, y, None, loss=SQUARED_ERROR, seed=seed)
         assert task is not None
         return cls.of(choice, task, predictor, warps_output)
 
     @classmethod
-    def of(cls, choice: Choice, task: Task, predictor: Predictor, warps_output: bool = True) -> "Process":
+    def of(cls, choice: Choice, task: Task, predictor: Predictor, warps_output: bool = True) -> Process:
         """From what `scaled_task` gives."""
         hyperparameters: dict = choice.hyperparameters
         effort, centres = hyperparameters.pop("effort"), hyperparameters.pop("centres")

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from scipy.linalg import lapack
@@ -19,8 +18,6 @@ SECANTS = 6
 LEAST_GAIN = 0.2  # in log likelihood
 LONGEST_STEP = 2.0
 SURPRISE = 3.0  # new rows surprise a fit if they call for this many times its variance
-
-Fitted = TypeVar("Fitted", Likelihood, Posterior)
 
 
 class Search:
@@ -117,7 +114,7 @@ def _secant_update(hessian: np.ndarray, move: np.ndarray, change: np.ndarray) ->
     return hessian + (both.T / [move @ change, -curvature]) @ both
 
 
-def noisier_while_better(
+def noisier_while_better[Fitted: (Likelihood, Posterior)](
     theta: np.ndarray, data: Data, fit: Callable[[np.ndarray], Fitted], variance: float
 ) -> tuple[np.ndarray, Fitted]:
     """Fits more rows than `theta` was tuned on, and raises the noise if they surprise it.

@@ -116,7 +116,7 @@ class OutputWarp:
     from_zero: bool  # any other origin is only a convenience, and no bound on the output
 
     @classmethod
-    def of(cls, y: np.ndarray, zero: float) -> "OutputWarp":
+    def of(cls, y: np.ndarray, zero: float) -> OutputWarp:
         width = np.ptp(y)
         if 1e-9 * width < y.min() - zero < 20 * y.std():
             origin = zero

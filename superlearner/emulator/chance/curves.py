@@ -18,6 +18,7 @@ from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.outputs.curve import Curve
 from superlearner.predictors import Predictor, brackets, evenly_picked, nearest
 from superlearner.tables import gist
+lazy from superlearner.candidates.gp.process import Process
 
 if TYPE_CHECKING:
     from superlearner.emulator.trained import TrainedOutput
@@ -27,7 +28,7 @@ HEIGHT_RUNS = 600
 FLOOR = 0.02  # of a curve's mean. Where it is lower, a ratio says little
 
 
-def is_a_random_pulse(trained: "TrainedOutput") -> bool:
+def is_a_random_pulse(trained: TrainedOutput) -> bool:
     """Whether it is a curve of counts that differ by chance, and rise from near zero."""
     if not (isinstance(trained.kind, Curve) and trained.chance_share and trained.is_whole):
         return False
@@ -44,9 +45,7 @@ class Heights:
     error: float  # its standard deviation
 
 
-def fit_heights(trained: "TrainedOutput", seed: int) -> Heights | None:
-    from superlearner.candidates.gp.process import Process
-
+def fit_heights(trained: TrainedOutput, seed: int) -> Heights | None:
     rows = np.flatnonzero(~died_out(trained))
     rows = rows[np.lexsort([gist(trained.observed[rows]), trained.setting_ids[rows]])][:HEIGHT_RUNS]
     space, logs = trained.space, np.log1p(trained.filled[rows].max(axis=1))

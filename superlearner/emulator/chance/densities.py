@@ -51,7 +51,7 @@ class Cases:
     censored: np.ndarray  # -1 for a run on the lower limit, 1 on the upper, and else 0
     fold: np.ndarray
 
-    def subset(self, kept: np.ndarray) -> "Cases":
+    def subset(self, kept: np.ndarray) -> Cases:
         return Cases(*(each[kept] for each in vars(self).values()))
 
 
@@ -65,7 +65,7 @@ class FittedDensity:
     weight: float = 1.0
 
     @classmethod
-    def of(cls, density: Density, cases: Cases, folds: int) -> "FittedDensity":
+    def of(cls, density: Density, cases: Cases, folds: int) -> FittedDensity:
         bare = cls(density, 0.0 if cases.y.min() > 0 else 0.1 * float(cases.y.mean()), np.empty(0), np.empty(0))
         learned = bare._scaled(cases.y) - density.around * bare._scaled(cases.centres)
         table = np.column_stack([bare._inputs(cases.features, cases.centres), learned])

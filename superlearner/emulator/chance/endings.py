@@ -16,22 +16,22 @@ SETTLED, UNUSUAL = 0.98, 0.1  # of a state's runs; and of the other state's, whi
 FEWEST_ALIKE, MOST_ALIKE, MOST_RUNS = 12, 40, 2000
 
 
-def states_in(trained: "TrainedOutput") -> np.ndarray:
+def states_in(trained: TrainedOutput) -> np.ndarray:
     """For each of its rows, 0 or 1. Without two states, all are in the upper."""
     if not trained.state:
         return np.ones(len(trained.rows))
     return trained.state.observed[trained.state.rows.searchsorted(trained.rows)]
 
 
-def can_die_out(trained: "TrainedOutput") -> bool:
+def can_die_out(trained: TrainedOutput) -> bool:
     return trained.state is not None and getattr(trained.state.kind, "labels", ()) == FATES
 
 
-def died_out(trained: "TrainedOutput") -> np.ndarray:
+def died_out(trained: TrainedOutput) -> np.ndarray:
     return (states_in(trained) == 0) & can_die_out(trained)
 
 
-def least_after_taking_off(trained: "TrainedOutput") -> float | None:
+def least_after_taking_off(trained: TrainedOutput) -> float | None:
     """On the scale of its errors. A run that stayed lower would have died out, and those are counted already."""
     if not (trained.distribution and can_die_out(trained)):
         return None
@@ -39,7 +39,7 @@ def least_after_taking_off(trained: "TrainedOutput") -> float | None:
     return min(lowest, (highest_dead + lowest) / 2) if highest_dead < (lowest + highest) / 2 else None
 
 
-def settled_outcomes(trained: "TrainedOutput") -> np.ndarray:
+def settled_outcomes(trained: TrainedOutput) -> np.ndarray:
     """For each state, the outcome that a yes/no output always has in it, or NaN."""
     states = states_in(trained).astype(int)
     rates = np.bincount(states, trained.observed, 2) / np.bincount(states, minlength=2).clip(1)
@@ -47,14 +47,14 @@ def settled_outcomes(trained: "TrainedOutput") -> np.ndarray:
     return np.where(is_settled, rates.round(), np.nan)
 
 
-def chance_of_yes(trained: "TrainedOutput", overall: np.ndarray, upper: np.ndarray, states: np.ndarray) -> np.ndarray:
+def chance_of_yes(trained: TrainedOutput, overall: np.ndarray, upper: np.ndarray, states: np.ndarray) -> np.ndarray:
     """In runs of these `states`, given its `overall` chance and that of the `upper` state."""
     settled, own_share = settled_outcomes(trained), np.where(states, upper, 1 - upper).clip(1e-6)
     own, other = np.where(states, settled[1], settled[0]), np.where(states, settled[0], settled[1])
     return np.where(np.isnan(own), ((overall - (1 - own_share) * other) / own_share).clip(0, 1), own)
 
 
-def runs_that_died(state: "TrainedOutput", coded: np.ndarray, scores: np.ndarray, worlds: int = 0) -> np.ndarray:
+def runs_that_died(state: TrainedOutput, coded: np.ndarray, scores: np.ndarray, worlds: int = 0) -> np.ndarray:
     """Settings x draws: positions in the table of like runs that died out, picked by the digits of the state's scores.
 
     Their results are a few whole numbers, which only real runs keep in step: never more deaths than cases. They are

@@ -74,7 +74,7 @@ def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed:
         offers = [densities.WITHIN_A_STATE if own.sum() >= FEWEST_ROWS else densities.FOR_FEW_RUNS for own in masks]
         if can_die_out(replace(trained, state=state)):  # real runs stand in for those, in all but an interval
             offers[0] = densities.FOR_FEW_RUNS
-        parts, tables = zip(*map(part_for, masks, offers), strict=True)
+        parts, tables = zip(*map(part_for, masks, offers, strict=True), strict=True)
         mixed = mixed_values_at(list(tables), state.held_out[of_state], SCORES)
         rival = part_for(everything, [densities.ONE_HUMP])[0]
         if _quantile_loss(_as_observed(mixed[:, SCORED], cases), cases.y) < TOLERATED * rival.losses["Blend"]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy.special import ndtr
+lazy from sklearn.linear_model import RidgeCV
 
 from superlearner.emulator.chance.endings import died_out
 from superlearner.emulator.neighbourhood import place
@@ -38,8 +39,6 @@ class Line:
     @classmethod
     def fitted(cls, features: np.ndarray, y: np.ndarray) -> Self:
         """Twice, so that runs whose misses are small count for more."""
-        from sklearn.linear_model import RidgeCV
-
         sds, count = np.ones(len(y)), int(np.clip(len(y) // RUNS_IN_A_BIN, 1, MOST_BINS))
         for _ in range(2):
             sizes = np.linalg.norm(features / sds[:, None], axis=0) + 1e-300
@@ -64,8 +63,8 @@ class Line:
 class Follower:
     """A line in the leader's value, whose height and slope are quadratic in the inputs, plus a real run's miss."""
 
-    leader: "TrainedOutput"
-    trained: "TrainedOutput"
+    leader: TrainedOutput
+    trained: TrainedOutput
     columns: np.ndarray  # of the features
     span: np.ndarray | None  # where the line is in logarithms, the leader's least and greatest result
     line: Line
@@ -83,7 +82,7 @@ class Follower:
         return np.clip(values.round() if self.trained.is_whole else values, *self.trained.kind.limits)
 
 
-def followers_among(outputs: Sequence["TrainedOutput"]) -> list[Follower]:
+def followers_among(outputs: Sequence[TrainedOutput]) -> list[Follower]:
     """Under the leader that leaves the least to chance."""
     random = [each for each in outputs if each.distribution]
     fits = [[_fitted(leader, each) for each in random if each is not leader] for leader in random]
@@ -91,7 +90,7 @@ def followers_among(outputs: Sequence["TrainedOutput"]) -> list[Follower]:
     return [follower for follower, left in best if follower and left < CLOSE]
 
 
-def _fitted(leader: "TrainedOutput", trained: "TrainedOutput") -> tuple[Follower | None, float]:
+def _fitted(leader: TrainedOutput, trained: TrainedOutput) -> tuple[Follower | None, float]:
     """Also gives the share of the output's scatter that is left."""
     rows = np.intersect1d(*(each.rows[~died_out(each)] for each in (leader, trained)))
     if len(rows) < FEWEST_RUNS:
@@ -115,7 +114,7 @@ def _fitted(leader: "TrainedOutput", trained: "TrainedOutput") -> tuple[Follower
     return min(found, key=lambda each: each[0])[1:]
 
 
-def _terms(trained: "TrainedOutput", columns: np.ndarray, coded: np.ndarray) -> np.ndarray:
+def _terms(trained: TrainedOutput, columns: np.ndarray, coded: np.ndarray) -> np.ndarray:
     features = place(trained.space, coded)[:, columns].clip(-0.2, 1.2) - 0.5
     pairs = np.array(list(combinations_with_replacement(range(len(columns)), 2)))
     return np.column_stack([np.ones(len(coded)), features, products(features, pairs)])

@@ -23,13 +23,13 @@ EVERYWHERE = 0.35  # the share of the error's variance that is the same at all s
 LENGTH, NOISY_LENGTH = 1.5, 0.22  # spacings of the runs; and ranges, since a noisy output is fitted smoothly
 
 
-def sampler_of(trained: "TrainedOutput", coded: np.ndarray) -> Sampler:
+def sampler_of(trained: TrainedOutput, coded: np.ndarray) -> Sampler:
     kinds: dict[type, Callable[..., Sampler]] = {Curve: CurveSampler, Labels: LabelsSampler, YesNo: YesNoSampler}
     found = next((sampler for kind, sampler in kinds.items() if isinstance(trained.kind, kind)), number_sampler)
     return found(trained, coded)
 
 
-def mixing_of(outputs: Sequence["TrainedOutput"]) -> np.ndarray:
+def mixing_of(outputs: Sequence[TrainedOutput]) -> np.ndarray:
     """Independent normal scores times this go together as the outputs' held-out runs do: a Gaussian copula."""
     if len(outputs) < 2:
         return np.eye(len(outputs))
@@ -44,7 +44,7 @@ def mixing_of(outputs: Sequence["TrainedOutput"]) -> np.ndarray:
     return root / np.linalg.norm(root, axis=0)
 
 
-def error_fields(trained: "TrainedOutput", coded: np.ndarray, worlds: int, seed: Sequence[int]) -> np.ndarray:
+def error_fields(trained: TrainedOutput, coded: np.ndarray, worlds: int, seed: Sequence[int]) -> np.ndarray:
     """Settings x worlds: normal scores for the emulator's error, which near settings share.
 
     Each world is one way that the simulator may really be: a sum of random waves. The second half mirrors the first.
@@ -62,7 +62,7 @@ def error_fields(trained: "TrainedOutput", coded: np.ndarray, worlds: int, seed:
     return np.hstack([half, -half])
 
 
-def _luck(trained: "TrainedOutput", seed: int) -> pd.Series:
+def _luck(trained: TrainedOutput, seed: int) -> pd.Series:
     """By row of the table, a number that rises with how high the run came out for its setting and state."""
     kind, rows = trained.kind, np.arange(len(trained.rows))
     if trained.distribution:

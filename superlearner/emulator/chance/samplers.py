@@ -23,7 +23,7 @@ LEVELS = 2 * ndtr(np.abs(SCORES)) - 1  # of the intervals that end at those scor
 
 
 class Sampler(ABC):
-    def __init__(self, trained: "TrainedOutput", coded: np.ndarray, predicted: np.ndarray | None = None) -> None:
+    def __init__(self, trained: TrainedOutput, coded: np.ndarray, predicted: np.ndarray | None = None) -> None:
         self.trained, self.coded = trained, coded
         self.predicted = trained.predict(coded) if predicted is None else predicted
 
@@ -42,7 +42,7 @@ class Sampler(ABC):
 
 class NumberSampler(Sampler):
     def __init__(
-        self, trained: "TrainedOutput", coded: np.ndarray, predicted: np.ndarray | None = None, part: int = 0
+        self, trained: TrainedOutput, coded: np.ndarray, predicted: np.ndarray | None = None, part: int = 0
     ) -> None:
         """Of one `part` of its distribution, if that has two."""
         super().__init__(trained, coded, predicted)
@@ -104,7 +104,7 @@ class NumberSampler(Sampler):
 class TwoStateSampler(NumberSampler):
     """A number whose runs follow one of two distributions. Its quantiles are those of their mixture."""
 
-    def __init__(self, trained: "TrainedOutput", coded: np.ndarray, predicted: np.ndarray | None = None) -> None:
+    def __init__(self, trained: TrainedOutput, coded: np.ndarray, predicted: np.ndarray | None = None) -> None:
         super().__init__(trained, coded, predicted)
         assert trained.state
         self.state = YesNoSampler(trained.state, coded)
@@ -125,7 +125,7 @@ class TwoStateSampler(NumberSampler):
         return mixed_values_at([each.table for each in self.parts], self.state.predicted, scores)
 
 
-def number_sampler(trained: "TrainedOutput", coded: np.ndarray, predicted: np.ndarray | None = None) -> NumberSampler:
+def number_sampler(trained: TrainedOutput, coded: np.ndarray, predicted: np.ndarray | None = None) -> NumberSampler:
     return (TwoStateSampler if trained.state else NumberSampler)(trained, coded, predicted)
 
 

@@ -75,7 +75,7 @@ class Bands(Uncertainty):
     def between_levels(self, space: Space, coded: np.ndarray) -> np.ndarray:
         return sum((each.unseen.between_levels(space, coded) for each in self.modes), np.zeros(len(coded)))
 
-    def thinned(self, most: int) -> "Bands":
+    def thinned(self, most: int) -> Bands:
         """For the same curve at fewer of its points."""
         points = evenly_picked(len(self.along), most)
         shape = replace(self.shape, profile=self.shape.profile[points], rest=self.shape.rest[points])
@@ -98,7 +98,7 @@ class Bands(Uncertainty):
 
 
 def fit_bands(
-    trained: "TrainedOutput", folds: int, seed: int, crowded: bool, error_between: Callable[[], float]
+    trained: TrainedOutput, folds: int, seed: int, crowded: bool, error_between: Callable[[], float]
 ) -> tuple[Bands, float]:
     """Also gives the mean squared error that lying between the runs adds.
 
@@ -142,7 +142,7 @@ def fit_bands(
     return Bands(seen, shape, tuple(modes), kind.along, _ends(trained, kind, len(seen.places))), between + apart
 
 
-def _ends(trained: "TrainedOutput", kind: Curve, settings: int) -> Ends | None:
+def _ends(trained: TrainedOutput, kind: Curve, settings: int) -> Ends | None:
     longest_first = np.argsort(np.isnan(trained.observed).sum(axis=1), kind="stable")
     runs = longest_first[np.unique(trained.setting_ids[longest_first], return_index=True)[1][:settings]]
     return Ends.of(kind.along, trained.observed[runs]) if np.isnan(trained.observed[runs][:, [0, -1]]).any() else None

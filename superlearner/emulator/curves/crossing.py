@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Crossing:
-    curve: "TrainedOutput"
+    curve: TrainedOutput
     level: float
 
     def of(self, curves: np.ndarray) -> np.ndarray:

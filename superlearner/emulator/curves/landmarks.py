@@ -7,6 +7,8 @@ gives every curve the same number of rising landmarks.
 from itertools import pairwise
 
 import numpy as np
+lazy from scipy.ndimage import gaussian_filter1d
+lazy from scipy.signal import find_peaks
 
 PROMINENT, FAINT = 0.1, 0.01  # of a curve's range: a peak that counts as a feature, and a swing that counts as one
 MOST_PEAKS, MOST_CROSSINGS = 4, 60
@@ -15,8 +17,6 @@ SHOULDER = 0.4  # how far down a peak its two landmarks lie
 
 def smoothed(curves: np.ndarray) -> tuple[np.ndarray, float]:
     """The curves, smoothed if they are noisy, and the least swing that is then no accident."""
-    from scipy.ndimage import gaussian_filter1d
-
     if curves.shape[1] < 20:
         return curves, 0.0
     # Scaled like this, differences of every order are the same size in white noise, and shrink on a smooth curve.
@@ -39,8 +39,6 @@ def centre_and_width(along: np.ndarray, curves: np.ndarray, learning: np.ndarray
 
 def shoulders(along: np.ndarray, curves: np.ndarray, learning: np.ndarray, noise: float) -> np.ndarray:
     """Either side of each main peak; or, where curves have none, a quarter and three quarters of the way up."""
-    from scipy.signal import find_peaks
-
     upright = _upright(curves, learning)
     counts = [len(find_peaks(curve, prominence=PROMINENT * np.ptp(curve) + noise)[0]) for curve in upright[learning]]
     count = min(int(np.median(counts)), MOST_PEAKS)
@@ -82,8 +80,6 @@ def _of_a_front(along: np.ndarray, curve: np.ndarray) -> list[float]:
 
 
 def _of_peaks(along: np.ndarray, curve: np.ndarray, count: int) -> list[float]:
-    from scipy.signal import find_peaks
-
     # Padded, so that a peak that has yet to come, or has passed, lies at an end.
     peaks, found = find_peaks(np.pad(curve, 1, constant_values=curve.min()), prominence=0)
     if len(peaks) < count:
@@ -98,8 +94,6 @@ def _of_peaks(along: np.ndarray, curve: np.ndarray, count: int) -> list[float]:
 
 
 def _extremes(curve: np.ndarray, noise: float) -> np.ndarray:
-    from scipy.signal import find_peaks
-
     least = FAINT * np.ptp(curve) + noise
     return np.sort(np.concatenate([find_peaks(sign * curve, prominence=least)[0] for sign in (1, -1)]))
 

@@ -54,7 +54,7 @@ class CurveProcedure:
     tried: dict[str, float]  # is filled in by `dropped`
 
     @classmethod
-    def of(cls, data: Dataset, rows: OutputRows, library: Preset, shown: bool = True) -> "CurveProcedure":
+    def of(cls, data: Dataset, rows: OutputRows, library: Preset, shown: bool = True) -> CurveProcedure:
         kind, fold = rows.kind, rows.folds(library.folds, data.recipe.seed)
         assert isinstance(kind, Curve)
         learning = [fold != k for k in range(fold.max() + 2)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+lazy from scipy.interpolate import Akima1DInterpolator, CubicSpline
 
 from superlearner.emulator.curves import landmarks
 from superlearner.emulator.curves.ends import Ends
@@ -46,8 +47,6 @@ def ways_for(curves: np.ndarray) -> list[Way]:
 
 def filled(curves: np.ndarray, along: np.ndarray) -> np.ndarray:
     """With each run's gaps bridged, and its trend carried on to the ends of the axis."""
-    from scipy.interpolate import Akima1DInterpolator
-
     whole = curves.copy()
     for run in np.flatnonzero(np.isnan(curves).any(axis=1)):
         known = np.isfinite(curves[run])
@@ -68,11 +67,11 @@ class Sample:
     ends: Ends
 
     @classmethod
-    def of(cls, along: np.ndarray, curves: np.ndarray) -> "Sample":
+    def of(cls, along: np.ndarray, curves: np.ndarray) -> Sample:
         return cls(along, filled(curves, along), Ends.of(along, curves))
 
     @cached_property
-    def thinned(self) -> "Sample":
+    def thinned(self) -> Sample:
         points = evenly_picked(len(self.along), ALIGNED_POINTS)
         return replace(self, along=self.along[points], curves=self.curves[:, points])
 
@@ -121,8 +120,6 @@ def _aligned(
     sample: Sample, scaled: np.ndarray, marks: np.ndarray, alignment: Alignment, learning: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """A grid on the aligned axis; the curves on it; where each was seen; and how much each point counts."""
-    from scipy.interpolate import CubicSpline
-
     along, anchors = sample.along, np.broadcast_to(alignment.anchors, marks.shape)
     reached = moved(along, marks[learning][:BASIS_RUNS], anchors[learning][:BASIS_RUNS]).clip(-3, 4)
     count = max(len(along), 100)

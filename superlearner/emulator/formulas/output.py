@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri
+lazy from scipy.stats import qmc
 
 from superlearner.emulator.chance.following import Follower, followers_among
 from superlearner.emulator.chance.joint import mixing_of, sampler_of
@@ -88,8 +89,6 @@ class Formula(TrainedOutput):
     @cached_property
     def _luck(self) -> np.ndarray:
         """Even scores for chance and for error. They are fixed, so that a search can settle."""
-        from scipy.stats import qmc
-
         return ndtri(qmc.Sobol(2 * len(self._mixing), rng=0).random(DRAWS)).T.reshape(2, -1, 1, DRAWS)
 
     def _means(self, coded: np.ndarray, errors: np.ndarray, strict: bool = True) -> np.ndarray:

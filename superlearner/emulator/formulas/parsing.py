@@ -67,7 +67,7 @@ class Term:
     """A number, a name, or an operation on further terms. A quantile has a name, and its level as its number."""
 
     operation: str = ""
-    parts: tuple["Term", ...] = ()
+    parts: tuple[Term, ...] = ()
     name: str = ""
     number: float = 0.0
 
@@ -79,10 +79,10 @@ class Term:
     def is_a_number(self) -> bool:
         return not (self.operation or self.name)
 
-    def walk(self) -> list["Term"]:
+    def walk(self) -> list[Term]:
         return [self, *(each for part in self.parts for each in part.walk())]
 
-    def value(self, look_up: Callable[["Term"], np.ndarray]) -> np.ndarray:
+    def value(self, look_up: Callable[[Term], np.ndarray]) -> np.ndarray:
         if self.name:
             return look_up(self)
         if self.is_a_number:
@@ -126,7 +126,7 @@ def parse(text: str, names: Sequence[str], labels: Mapping[str, Sequence[str]]) 
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(plain.strip(), mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         assigns = re.search(r"(?<![<>=!])=(?!=)", plain)
         advice = "Write == to compare two values." if assigns else "Check its brackets and signs."
         raise InputError(f"It cannot be read. {advice}") from None

@@ -6,6 +6,8 @@ from the other clusters as a setting drawn from the ranges is from the table.
 
 import numpy as np
 import pandas as pd
+lazy from scipy.spatial import KDTree
+lazy from scipy.special import bdtrc
 
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.space import FEW_LEVELS, Space
@@ -72,16 +74,12 @@ def _distance(probes: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def _far_more(actual: np.ndarray, expected: np.ndarray) -> bool:
-    from scipy.special import bdtrc
-
     usual, pairs = (expected.sum() + 1) / (len(expected) + 1), len(actual) // 2  # two close runs count each other
     return bool(actual.mean() > 2.5 * usual + 0.06 and bdtrc(actual.sum() // 2 - 1, pairs, usual) < 1e-4)
 
 
 def _clusters(points: np.ndarray, radius: float) -> np.ndarray:
     """Each point in turn, unless it is taken, takes all those within the radius that are not."""
-    from scipy.spatial import KDTree
-
     tree, clusters, count = KDTree(points), np.full(len(points), -1), 0
     for position, point in enumerate(points):
         if clusters[position] < 0:

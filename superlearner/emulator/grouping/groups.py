@@ -157,4 +157,4 @@ def _joined(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def _can_split(group: np.ndarray) -> bool:
     sizes = np.bincount(group)
-    return len(sizes) >= MIN_SETTINGS and sizes.max() <= len(group) / 3
+    return len(sizes) >= MIN_SETTINGS and bool(sizes.max() <= len(group) / 3)

@@ -13,6 +13,7 @@ from superlearner.ensemble.fits import Limits
 from superlearner.errors import InputError
 from superlearner.predictors import evenly_picked
 from superlearner.wording import number, percent
+lazy from superlearner.candidates.gp.process import Process
 
 LARGEST_LOG = 250.0  # keeps the square of any prediction finite
 SPREAD = 4.5  # between the quartiles. Values that are even from zero up have 3, though they too span decades
@@ -80,8 +81,6 @@ def has_proportional_errors(places: np.ndarray, setting_ids: np.ndarray, observe
     """Whether a Gaussian process makes the runs likelier on a log scale than on a square-root or a linear one."""
     if not (is_wide(observed) and _fills_its_decades(np.log(observed))):
         return False
-    from superlearner.candidates.gp.process import Process
-
     order = np.lexsort([setting_ids, observed])  # so that the order of the rows has no effect
     rows = order[evenly_picked(len(order), TRIAL_ROWS)]
     X, logs = places[setting_ids[rows]], np.log(observed[rows]) - np.log(observed[rows]).mean()

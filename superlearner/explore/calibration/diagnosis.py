@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtri
+lazy from scipy.stats import ks_2samp
 
 from superlearner.explore.calibration.experiment import Errors, Experiment
 from superlearner.explore.calibration.fits import Fit
@@ -18,8 +19,6 @@ ROUGHER = 3.0  # times the variance that is expected in the directions in which 
 
 def has_converged(populations: list[Population], unknowns: int) -> bool:
     """Whether independent populations came to the same posterior."""
-    from scipy.stats import ks_2samp
-
     one, other = (each.scores[:, :unknowns] for each in populations)
     agree = ks_2samp(one, other, method="asymp").statistic.max() < AGREE
     same_evidence = np.ptp([each.log_evidence for each in populations]) < SAME_EVIDENCE

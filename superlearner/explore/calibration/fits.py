@@ -30,7 +30,7 @@ class Fit:
     is_relative: bool  # whether that size is a share of the value
 
     @classmethod
-    def from_plain(cls, stored: dict[str, Any]) -> "Fit":
+    def from_plain(cls, stored: dict[str, Any]) -> Fit:
         arrays: dict[str, Any] = {key: np.array(each, float) for key, each in stored.items() if isinstance(each, list)}
         return cls(**stored | arrays)
 

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import xlogy
+lazy from scipy.interpolate import Akima1DInterpolator
 
 from superlearner.emulator import Curve, Emulator, TrainedOutput, YesNo
 from superlearner.errors import InputError
@@ -17,7 +18,7 @@ ESTIMATE = "estimate"
 FEWEST_TO_ESTIMATE, MOST_POINTS = 5, 10_000
 EXACT = 1e-5  # of the runs' range: the least error that a measurement is taken to have
 
-Law: TypeAlias = Literal["sd", "relative", "counts", "trials"]
+type Law = Literal["sd", "relative", "counts", "trials"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Observed:
 
 
 # By output: an Observed, a list of them for several experiments, or a value and its standard deviation.
-Observations: TypeAlias = Mapping[str, Observed | Sequence[Observed] | tuple[float, float]]
+type Observations = Mapping[str, Observed | Sequence[Observed] | tuple[float, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +66,6 @@ class Measured:
         along = self.trained.kind.axis.values
         if np.isin(self.at, along).all():
             return results[:, along.searchsorted(self.at)]
-        from scipy.interpolate import Akima1DInterpolator
-
         return Akima1DInterpolator(along, results, axis=1, method="makima")(self.at)
 
     @cached_property
@@ -100,7 +99,7 @@ class Measured:
         means = np.minimum(means, 1 - 1e-6 / size)
         return 2 * size * (xlogy(y, y / means) + xlogy(1 - y, (1 - y) / (1 - means))).clip(0)
 
-    def of_a_run(self, truth: np.ndarray, rng: np.random.Generator) -> "Measured":
+    def of_a_run(self, truth: np.ndarray, rng: np.random.Generator) -> Measured:
         """The same measurements, made of other true values."""
         values: np.ndarray
         if self.law == "sd":

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
+lazy from sklearn.mixture import GaussianMixture
 
 from superlearner.explore.progress import OnProgress
 
@@ -91,8 +92,6 @@ def _move(
 
     Draws from a few normal clouds cross between modes. Differences between members follow a ridge that clouds miss.
     """
-    from sklearn.mixture import GaussianMixture
-
     count, width = scores.shape
     centre, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-9
     clouds = GaussianMixture(max(1, min(CLOUDS, count // (15 * width))), reg_covar=1e-5, max_iter=15, random_state=0)

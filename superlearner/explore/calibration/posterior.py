@@ -82,7 +82,7 @@ class Posterior:
             stored["fits"] = [Fit.from_plain(each) for each in stored["fits"]]
             for each in stored["fits"]:
                 (emulator.curve if len(each.along) else emulator.number)(each.output)
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             return None
         return cls(**stored)
 

@@ -7,6 +7,7 @@ of their measurement, and only near the settings that fit; and it needs the erro
 import numpy as np
 
 from superlearner.candidates import one_thread
+lazy from superlearner.candidates.gp.shared import SharedProcess
 
 ALONE = 2  # leading components, each of which gets a kernel of its own
 AMONG_RUNS = 0.9
@@ -19,8 +20,6 @@ class StandIn:
 
     def __init__(self, places: np.ndarray, results: np.ndarray, units: np.ndarray, is_random: bool, seed: int) -> None:
         """`units` make the columns of the `results` comparable."""
-        from superlearner.candidates.gp.shared import SharedProcess
-
         self._mean, self._is_random = results.mean(axis=0), is_random
         self._middle, self._widths = (places.min(axis=0) + places.max(axis=0)) / 2, np.ptp(places, axis=0)
         # The kernel is tuned on these very runs. With few for each input, it misses them by less than it will new ones.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from superlearner.emulator import Input, Space
 from superlearner.errors import InputError
 from superlearner.wording import quoted
 
-Uncertain: TypeAlias = Mapping[str, Any] | pd.DataFrame
+type Uncertain = Mapping[str, Any] | pd.DataFrame
 Draw = Callable[[np.ndarray], np.ndarray]
 EDGE = 1e-12  # of the unit interval, so that no draw is infinite
 

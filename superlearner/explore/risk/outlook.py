@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
+lazy from sklearn.cluster import KMeans
 
 from superlearner.checks import require_level
 from superlearner.emulator import Emulator, NewRuns, Ranges, Space, TrainedOutput, layers_of, may_fail
@@ -84,7 +85,7 @@ class Outlook:
         ends = np.clip([1 - found, 1 - upper, 1 - lower] if is_common else [found, lower, upper], 0, 1).tolist()
         return Chance(ends[0], ends[1], ends[2], level, float(self.outside.mean()), self._failing)
 
-    def aimed_at(self, limits: Requirements, every: bool = True) -> "Outlook":
+    def aimed_at(self, limits: Requirements, every: bool = True) -> Outlook:
         """These draws, or where one side of the limits is rare, others that are steered towards it."""
         share = self._share_within(limits, every)
         return self._steered(limits, -1 if share > 0.5 else 1, every) if min(share, 1 - share) < RARE else self
@@ -92,7 +93,7 @@ class Outlook:
     def _share_within(self, limits: Requirements, every: bool) -> float:
         return float(np.mean(room(self.emulator, limits, self.values, every) >= 0))
 
-    def _steered(self, limits: Requirements, side: int, every: bool) -> "Outlook":
+    def _steered(self, limits: Requirements, side: int, every: bool) -> Outlook:
         """Weighted draws that lie often within the limits, or for a `side` of -1 without: the cross-entropy method.
 
         Each round centres a few normal clouds on the draws that came nearest, so that it can follow several routes.
@@ -110,7 +111,7 @@ class Outlook:
             draws = self._around(centres, STEERED)
         return self if centres is None else self._around(centres, len(self.scores) // 2)
 
-    def _around(self, centres: np.ndarray, count: int) -> "Outlook":
+    def _around(self, centres: np.ndarray, count: int) -> Outlook:
         centres = np.vstack([centres, np.zeros(centres.shape[1])])  # the plain cloud bounds every weight
         cloud = np.random.default_rng(self.seed).permutation(count) % len(centres)
         scores = _normal_scores(count, centres.shape[1], self.seed + 1) + centres[cloud]
@@ -177,8 +178,6 @@ def _normal_scores(count: int, columns: int, seed: int) -> np.ndarray:
 
 
 def _centres(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    from sklearn.cluster import KMeans
-
     # The root keeps a few heavy draws from deciding everything.
     clusters = KMeans(min(CENTRES, len(scores)), n_init=1, random_state=0)
     return clusters.fit(scores, sample_weight=np.sqrt(weights)).cluster_centers_

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import qmc
 
 from superlearner.checks import require_whole
 from superlearner.emulator import Input, Space
@@ -54,7 +55,5 @@ def _whole(each: Input) -> Input:
 
 
 def _hypercube(count: int, inputs: int, seed: int) -> np.ndarray:
-    from scipy.stats import qmc
-
     improve = inputs > 1 and count * inputs <= OPTIMISED_CELLS
     return qmc.LatinHypercube(inputs, optimization="random-cd" if improve else None, rng=seed).random(count)

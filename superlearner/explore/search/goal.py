@@ -55,7 +55,7 @@ class Goal:
         return self.reliability or RELIABILITY
 
     @property
-    def plain(self) -> "Goal":
+    def plain(self) -> Goal:
         return replace(self, tolerances={}, uncertain=None, reliability=None)
 
 

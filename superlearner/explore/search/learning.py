@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+lazy from scipy.optimize import nnls
 
 from superlearner.candidates import Choice, Shape, expected_seconds
 from superlearner.emulator import Emulator, OutputRows, TrainedOutput, ensemble_scores, members_of, prepare, refitted
@@ -102,8 +103,6 @@ def _curve(trained: TrainedOutput, runs: np.ndarray, errors: np.ndarray, runs_no
 
 def _trend(sizes: np.ndarray, errors: np.ndarray, ahead: np.ndarray) -> np.ndarray:
     """Fit squared error as a floor plus a power of the size, and follow it on from the last point, which is (1, 1)."""
-    from scipy.optimize import nnls
-
     powers = np.linspace(0.25, 2, 15)
     trust = np.sqrt(sizes)  # the smallest fits are the most erratic, and the least like what comes next
     fits = [

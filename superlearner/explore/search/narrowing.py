@@ -6,6 +6,7 @@ The optimiser tries settings in proportion to its inputs, so with all of them it
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.sparse.linalg import lsqr
 
 from superlearner.emulator import Space
 from superlearner.explore.sampling import even_units
@@ -28,8 +29,6 @@ class Narrowed:
 
 
 def narrowed(measure: Measure, space: Space, importance: np.ndarray, seed: int) -> Narrowed:
-    from scipy.sparse.linalg import lsqr
-
     if len(space) <= SEARCHED_INPUTS:
         return Narrowed(space, np.arange(len(space)), np.zeros(len(space)))
     columns = np.sort(np.argsort(-importance, kind="stable")[:SEARCHED_INPUTS])

@@ -10,6 +10,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import differential_evolution, minimize
+lazy from scipy.spatial.distance import cdist
 
 from superlearner.emulator import Space
 from superlearner.explore.progress import OnProgress, quietly
@@ -65,7 +67,6 @@ class Optimiser:
 
     def best_few(self, count: int, positions: Callable[[np.ndarray], np.ndarray], progress: OnProgress) -> np.ndarray:
         """Up to `count` coded settings, best first, whose `positions` are well apart."""
-        from scipy.spatial.distance import cdist
 
         def place(unit: np.ndarray) -> np.ndarray:
             return positions(self.space.from_unit(unit))
@@ -129,8 +130,6 @@ class Optimiser:
                 self._descend(task, point)
 
     def _evolve(self, task: _Task, generations: int, progress: OnProgress) -> None:
-        from scipy.optimize import differential_evolution
-
         def report(intermediate_result: dict) -> None:
             progress(intermediate_result["nit"] / generations)
 
@@ -167,8 +166,6 @@ class Optimiser:
 
     def _descend(self, task: _Task, point: np.ndarray) -> None:
         """Follow the continuous inputs' slopes, which is the only way to slide along a limit."""
-        from scipy.optimize import minimize
-
         known: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
 
         def at(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -28,7 +28,7 @@ class Variation:
     @classmethod
     def of(
         cls, emulator: Emulator, space: Space, tolerances: Mapping[str, float], uncertain: Uncertain | None
-    ) -> "Variation":
+    ) -> Variation:
         if not isinstance(tolerances, Mapping):
             raise InputError("Name the input in `tolerances`, as in tolerances={'width': 0.05}.")
         drawn = uncertain_space(space, uncertain)

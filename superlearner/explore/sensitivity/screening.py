@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from SALib.analyze.pawn import analyze
+lazy from SALib.sample.morris import sample
 
 from superlearner.checks import require_whole
 from superlearner.emulator import Emulator, Ranges, prepare, refitted
@@ -34,8 +36,6 @@ def morris(
     `mu_star` is their mean size, with a 95% interval; `mu` their mean; `sigma` their spread, which curvature and
     interactions raise.
     """
-    from SALib.sample.morris import sample
-
     require_whole("trajectories", trajectories, 2, 10_000)
     subject = subject_of(model, output, ranges, log=log)
     subject.warn_if_dependent()
@@ -114,8 +114,6 @@ def pawn(emulator: Emulator, output: str | None = None, *, ranges: Ranges | None
     `pawn` is the Kolmogorov-Smirnov distance, averaged over slices of the input. `chance` is the highest that any of
     ten inputs made of random numbers reached.
     """
-    from SALib.analyze.pawn import analyze
-
     trained = emulator.number(output)
     coded = emulator.without_gaps(trained.settings[trained.setting_ids])
     rows = _within(subject_of(emulator, output, ranges).inside(coded), trained.observed, trained.name, PAWN_RUNS, seed)

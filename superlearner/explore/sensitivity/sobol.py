@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import sobol_indices, t
 
 from superlearner.checks import require_whole
 from superlearner.emulator import LEAST_R2, Curve, Emulator, Grade, Input, Ranges, TrainedOutput, error_fields, verdict
@@ -210,8 +211,6 @@ def with_interval(name: str, estimate: np.ndarray, repeats: np.ndarray, other: A
 
     `other` is the standard deviation of a further error.
     """
-    from scipy.stats import t
-
     reach = t.ppf(0.975, len(repeats) - 1) * repeats.std(axis=0, ddof=1) / np.sqrt(len(repeats))
     reach = np.hypot(reach, 1.96 * other)
     return {name: estimate, f"{name}_low": estimate - reach, f"{name}_high": estimate + reach}
@@ -290,8 +289,6 @@ def _varies(values: np.ndarray) -> bool:
 
 def _indices(f_a: np.ndarray, f_b: np.ndarray, f_ab: np.ndarray, parts: int) -> np.ndarray:
     """First-order and total indices from each of `parts` slices of the samples: 2 x parts x points x inputs."""
-    from scipy.stats import sobol_indices
-
     size, points = len(f_a) // parts, f_a.shape[1]
 
     def by_output(values: np.ndarray) -> np.ndarray:

@@ -59,40 +59,40 @@ class Traced(NDArrayOperatorsMixin, Placeholder):
         """Values that the page supplies by that name."""
         return cls(program, program.add("given", int(np.prod(shape)), holds=name).reshape(shape))
 
-    def lift(self, values: Any) -> "Traced":
+    def lift(self, values: Any) -> Traced:
         """Any values, in the same program."""
         if isinstance(values, Traced):
             return values
         values = np.asarray(values, dtype=float)
         return self.at(self.program.add("constant", values.size, holds=values.ravel()).reshape(values.shape))
 
-    def at(self, slots: np.ndarray) -> "Traced":
+    def at(self, slots: np.ndarray) -> Traced:
         return Traced(self.program, slots)
 
-    def swung(self, axis: int, to: int) -> "Traced":
+    def swung(self, axis: int, to: int) -> Traced:
         return self.at(np.moveaxis(self.slots, axis, to))
 
-    def each(self, operation: str, *arguments: Any) -> "Traced":
+    def each(self, operation: str, *arguments: Any) -> Traced:
         """A step on single values."""
         reads = np.broadcast_arrays(*(self.lift(each).slots for each in arguments))
         return self.at(self.program.add(operation, reads[0].size, reads).reshape(reads[0].shape))
 
-    def along(self, operation: str, width: int, *others: Any, holds: Any = None) -> "Traced":
+    def along(self, operation: str, width: int, *others: Any, holds: Any = None) -> Traced:
         """A step that turns each of its rows, and the same row of the `others`, into `width` values."""
         rows = self.shape[:-1]
         slots = [np.atleast_1d(self.lift(each).slots) for each in (self, *others)]
         reads, times = [np.broadcast_to(each, (*rows, each.shape[-1])) for each in slots], int(np.prod(rows))
         return self.at(self.program.add(operation, times * width, reads, times, holds).reshape(*rows, width))
 
-    def with_table(self, operation: str, *table: Any) -> "Traced":
+    def with_table(self, operation: str, *table: Any) -> Traced:
         """A step that looks each of its values up in the same table."""
         return self.ravel().along(operation, self.size, *table).reshape(self.shape)
 
-    def over(self, operation: str, axis: int) -> "Traced":
+    def over(self, operation: str, axis: int) -> Traced:
         """A step that turns each line along an axis into another."""
         return self.swung(axis, -1).along(operation, self.shape[axis]).swung(-1, axis)
 
-    def reduced(self, operation: str, axis: int, keepdims: bool = False) -> "Traced":
+    def reduced(self, operation: str, axis: int, keepdims: bool = False) -> Traced:
         found = self.swung(axis, -1).along(operation, 1)
         return found.swung(-1, axis) if keepdims else found[..., 0]
 
@@ -113,7 +113,7 @@ class Traced(NDArrayOperatorsMixin, Placeholder):
     def __array_function__(self, function: Callable[..., Any], types: Any, arguments: Any, options: Any) -> Any:
         return self.take_over(function, *arguments, **options)
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *arguments: Any, **options: Any) -> "Traced":
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *arguments: Any, **options: Any) -> Traced:
         name = ON_MASKS.get(ufunc.__name__, ufunc.__name__)
         if (name, method) == ("maximum", "accumulate"):
             return self.over("highest_so_far", options["axis"])
@@ -125,7 +125,7 @@ class Traced(NDArrayOperatorsMixin, Placeholder):
             return self.each("square", arguments[0])
         return self.each(name, *arguments)  # and so `x += y` gives x a new meaning, and changes no other name for it
 
-    def __getitem__(self, key: Any) -> "Traced":
+    def __getitem__(self, key: Any) -> Traced:
         if isinstance(key, Traced):
             stride = self.slots[0].size
             places = key.reshape(*key.shape, *[1] * (self.ndim - 1))
@@ -142,7 +142,7 @@ class Traced(NDArrayOperatorsMixin, Placeholder):
     def __len__(self) -> int:
         return len(self.slots)
 
-    def __iter__(self) -> Iterator["Traced"]:
+    def __iter__(self) -> Iterator[Traced]:
         return map(self.at, self.slots)
 
     def __array__(self, *_: Any, **__: Any) -> NoReturn:
@@ -161,10 +161,10 @@ class Traced(NDArrayOperatorsMixin, Placeholder):
     size = property(lambda self: self.slots.size)
     T = property(lambda self: self.at(self.slots.T))
 
-    def reshape(self, *shape: Any) -> "Traced":
+    def reshape(self, *shape: Any) -> Traced:
         return self.at(self.slots.reshape(*shape))
 
-    def ravel(self) -> "Traced":
+    def ravel(self) -> Traced:
         return self.reshape(-1)
 
     sum = partialmethod(reduced, "sum")
@@ -172,10 +172,10 @@ class Traced(NDArrayOperatorsMixin, Placeholder):
     max = partialmethod(reduced, "max")
     argmax = partialmethod(reduced, "argmax")
 
-    def mean(self, axis: int, keepdims: bool = False) -> "Traced":
+    def mean(self, axis: int, keepdims: bool = False) -> Traced:
         return self.sum(axis, keepdims) / self.shape[axis]
 
-    def any(self, axis: int | None = None) -> "Traced | bool":
+    def any(self, axis: int | None = None) -> Traced | bool:
         """Of a whole array, this asks whether some work can be skipped. For an unknown setting, none can."""
         return True if axis is None else self.max(axis)
 
@@ -183,14 +183,14 @@ class Traced(NDArrayOperatorsMixin, Placeholder):
         """This asks whether to raise an error. The page shows a gap instead."""
         return True
 
-    def clip(self, min: Any = None, max: Any = None) -> "Traced":
+    def clip(self, min: Any = None, max: Any = None) -> Traced:
         raised = self if min is None else self.each("maximum", self, min)
         return raised if max is None else self.each("minimum", raised, max)
 
-    def round(self, decimals: int = 0) -> "Traced":
+    def round(self, decimals: int = 0) -> Traced:
         return self.each("rint", self * 10.0**decimals) / 10.0**decimals if decimals else self.each("rint", self)
 
-    def searchsorted(self, values: "Traced", side: str = "left") -> "Traced":
+    def searchsorted(self, values: Traced, side: str = "left") -> Traced:
         return values.with_table(f"search_{side}", self) if self.size else self.lift(np.zeros(values.shape))
 
 

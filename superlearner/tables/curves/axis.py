@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.interpolate import PchipInterpolator
 
 from superlearner.errors import InputError
 from superlearner.wording import quoted
@@ -22,7 +23,7 @@ class Axis:
     origin: str = ""  # for dates, the one that the values count days from
 
     @classmethod
-    def of_dates(cls, name: str, dates: pd.DatetimeIndex) -> "Axis":
+    def of_dates(cls, name: str, dates: pd.DatetimeIndex) -> Axis:
         """In the order given, which need not rise."""
         return cls(name, np.asarray((dates - dates.min()) / _DAY, dtype=float), dates.min().isoformat())
 
@@ -79,8 +80,6 @@ def gist(curves: np.ndarray) -> np.ndarray:
 
 def resampled(along: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """One run at other places, by a cubic that does not overshoot. It has NaN past the run's own ends."""
-    from scipy.interpolate import PchipInterpolator
-
     known = np.isfinite(values)
     if known.sum() < 2:
         return np.full(len(wanted), np.nan)

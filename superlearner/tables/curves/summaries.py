@@ -71,7 +71,7 @@ class Summary:
     value: str = ""
 
     @classmethod
-    def named(cls, name: str, curves: Collection[str] = ()) -> "Summary | None":
+    def named(cls, name: str, curves: Collection[str] = ()) -> Summary | None:
         """A name such as 'final size at 2' can be read in two ways, and the `curves` settle which."""
         readings = []
         for key, way in SUMMARIES.items():

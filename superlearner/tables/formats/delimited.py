@@ -67,7 +67,7 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
         line = len(re.split("\r\n?|\n", error.object[: error.start].decode(name)))
         question = f"Line {line} is not {name} text. Choose the file's encoding, or type that line again."
         raise AmbiguityError(question, "encoding", OFFERED_ENCODINGS) from None
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(f"'{name}' is not a text encoding. Try one such as utf-8, cp1250 or cp1251.") from None
     if encoding or name != "Windows-1252" or text.isascii():
         return text, []

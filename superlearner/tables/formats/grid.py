@@ -38,7 +38,7 @@ class Grid:
         """Which lines are not ragged."""
         return ~np.isin(np.arange(1, self.last_line + 1), list(self.ragged))
 
-    def without(self, headings: list[int]) -> "Grid":
+    def without(self, headings: list[int]) -> Grid:
         blank = np.isin(np.arange(1, self.last_line + 1), headings)
         ragged = {line: row for line, row in self.ragged.items() if not blank[line - 1]}
         columns = [pc.if_else(blank, "", column) for column in self.columns]

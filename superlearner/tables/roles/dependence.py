@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import fdtrc
 
 MOST_TERMS = 300
 
@@ -55,8 +56,6 @@ def _basis(terms: list[np.ndarray]) -> np.ndarray:
 
 def _beyond(share: Any, terms: Any, left: Any, chance: Any) -> np.ndarray:
     """The share adjusted for the number of terms, or 0 where an F test says that chance could give it."""
-    from scipy.special import fdtrc
-
     share = np.minimum(share, 1 - 1e-12)
     clear = fdtrc(terms, left, share / terms / ((1 - share) / left)) < chance
     return np.where(clear, 1 - (1 - share) * (terms + left) / left, 0.0)

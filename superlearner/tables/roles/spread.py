@@ -2,14 +2,13 @@
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import chdtrc
 
 CLEARLY_EVEN = 2.0  # a log likelihood ratio
 
 
 def evenness(numbers: np.ndarray) -> float:
     """How much likelier the values are under an even spread than under a bell, on a linear or a log scale."""
-    from scipy.special import chdtrc
-
     numbers = numbers[np.isfinite(numbers)]
     levels, counts = np.unique(numbers, return_counts=True)
     if len(counts) < 2:

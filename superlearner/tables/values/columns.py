@@ -41,7 +41,7 @@ class Cells:
     stored: np.ndarray | None = None  # the cells that were stored as numbers, which need no reading; NaN elsewhere
 
     @classmethod
-    def from_objects(cls, objects: list[Any]) -> "Cells":
+    def from_objects(cls, objects: list[Any]) -> Cells:
         stored = np.array([cell if is_float(cell) or is_integer(cell) else np.nan for cell in objects], dtype=float)
         text = ["" if cell is None else str(cell).strip() for cell in objects]
         for position in np.flatnonzero(stored == np.round(stored)):
@@ -136,7 +136,7 @@ def interpret(
     return Table(pd.DataFrame(series, copy=False), notes.sentences(), units)
 
 
-def _without_errors(name: str, column: Cells | pd.Series, notes: "_Notes") -> Cells | pd.Series:
+def _without_errors(name: str, column: Cells | pd.Series, notes: _Notes) -> Cells | pd.Series:
     if not isinstance(column, Cells) or not pc.starts_with(column.text, "#").true_count:
         return column
     errors = matches(column.text, SHEET_ERROR)
@@ -198,7 +198,7 @@ def _decimal_mark(name: str, cells: Cells, numerals: Numerals, file_marks: set[s
     )
 
 
-def _as_words(name: str, text: pa.Array, notes: "_Notes") -> pd.Series:
+def _as_words(name: str, text: pa.Array, notes: _Notes) -> pd.Series:
     if text.null_count == len(text):
         return pd.Series(np.full(len(text), np.nan))
     if flags := read_flags(text):

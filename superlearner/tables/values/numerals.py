@@ -74,7 +74,7 @@ def read_numerals(text: pa.Array, decimal: str | None = None) -> Numerals:
     result.values[percent] = [_hundredth(cell) for cell in text.take(percent).to_pylist()]
     result.values[infinite] = np.inf
     if prefixed:
-        result.values[odd] = list(map(shifted, result.values[odd].tolist(), prefixed.powers.tolist()))
+        result.values[odd] = list(map(shifted, result.values[odd].tolist(), prefixed.powers.tolist(), strict=True))
         result.conversions.add(prefixed.conversion)
     return result
 

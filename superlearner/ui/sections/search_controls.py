@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import streamlit as st
@@ -18,10 +18,9 @@ from superlearner.wording import r2_text
 from superlearner.workspace import remembered
 
 COLUMNS = (1, 2.7)
-T = TypeVar("T")
 
 
-def search(doing: str, function: Callable[..., T], emulator: Emulator, *args: Any, **options: Any) -> T:
+def search[T](doing: str, function: Callable[..., T], emulator: Emulator, *args: Any, **options: Any) -> T:
     """Call `function` under a progress bar, unless it has already answered the same question."""
     slot = st.empty()
 

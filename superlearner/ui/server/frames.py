@@ -33,6 +33,6 @@ def frame(request: Request) -> Response:
         return Response(status_code=404)
     try:
         content = source.draw({int(position): float(code) for position, code in request.query_params.items()})
-    except (InputError, ValueError, IndexError, OverflowError):
+    except InputError, ValueError, IndexError, OverflowError:
         return Response(status_code=400)
     return Response(content, media_type="application/octet-stream", headers={"Cache-Control": "no-store"})

@@ -20,6 +20,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 from starlette.responses import FileResponse
 from starlette.routing import Route
+lazy from streamlit.web import cli
 
 from superlearner.candidates import one_thread
 from superlearner.errors import ExploringWarning, InputError
@@ -32,8 +33,6 @@ TIDY_SECONDS = 60
 
 
 def serve(port: int | None, address: str | None, share: bool) -> None:
-    from streamlit.web import cli
-
     address = address or ("0.0.0.0" if share else "127.0.0.1")
     flags = ["--server.headless=true", f"--server.address={address}"]
     if port is not None:
