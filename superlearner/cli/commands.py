@@ -65,7 +65,7 @@ def dashboard(arguments: argparse.Namespace) -> None:
 def inspect(arguments: argparse.Namespace) -> None:
     table = _read(arguments.table, arguments)
     runs = as_runs(table.frame, [], evident_axis(table.frame), marked=table.paired_outputs, unasked=True)
-    roles = propose_roles(runs.frame, runs.marked, runs.results)
+    roles = propose_roles(runs.frame, runs.marked, runs.results, runs.traits)
     roles.loc[roles["column"].isin(runs.curves), "kind"] = "curve"
     print(*describe_table(table), *runs.notes, sep="\n")
     for failure in find_failures(runs.frame, roles.loc[roles["role"] == "output", "column"]):

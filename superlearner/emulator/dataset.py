@@ -8,6 +8,7 @@ import pandas as pd
 
 from superlearner.candidates import Shape
 from superlearner.emulator.blind_spots import blind_spots, levelled_inputs
+from superlearner.emulator.curves.ends import outlasted
 from superlearner.emulator.grouping.groups import Groups, output_groups, splittable, table_groups
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.outputs import kind_of
@@ -74,7 +75,10 @@ def prepare(table: pd.DataFrame, recipe: Recipe, marked: Sequence[str] = (), for
     for kind in kinds:
         rows = OutputRows(kind, used.index.to_numpy(), ids, kind.encode(used[kind.name]), weight, shared.ids)
         rows = _with_values(rows, notes)
-        rows = rows if kind.name in runs.curves else _on_its_scale(rows, places, recipe)
+        if kind.name in runs.curves:
+            rows = _without_outlasted(rows, runs, places, notes)
+        else:
+            rows = _on_its_scale(rows, places, recipe)
         if for_scores and (is_wild := _wild(rows, runs, places, recipe)).any():
             rows, wild[kind.name] = rows.subset(~is_wild), rows.subset(is_wild)
         groups = replace(shared, ids=rows.group)
@@ -128,6 +132,16 @@ def _with_curves(rows: OutputRows, runs: Runs, recipe: Recipe) -> OutputRows:
     return replace(
         rows, kind=Curve.of_runs(rows.kind.name, own, recipe.limits.get(rows.kind.name)), observed=own.values
     )
+
+
+def _without_outlasted(rows: OutputRows, runs: Runs, places: np.ndarray, notes: list[Note]) -> OutputRows:
+    name, curves = rows.kind.name, runs.curves[rows.kind.name]
+    cut = outlasted(curves.axis.values, curves.values[rows.rows], runs.cut[name][rows.rows], places[rows.setting_ids])
+    if not cut.any() or np.count_nonzero(~cut) < MIN_ROWS:
+        return rows
+    text = f"{counted(cut.sum(), 'run')} of '{name}' left out, which stopped on the way where others like them went on."
+    notes.append(Note(text, Topic.ROWS, name, caveat=True))
+    return rows.subset(~cut)
 
 
 def _on_its_scale(rows: OutputRows, places: np.ndarray, recipe: Recipe) -> OutputRows:
@@ -191,7 +205,8 @@ def _checked_inputs(runs: Runs, recipe: Recipe) -> tuple[str, ...]:
         raise InputError(f"No output changes along '{recipe.axis}', so there are no curves. Check `axis`.")
     require_columns(frame, [*recipe.outputs, *(recipe.inputs or ()), *special, *recipe.keep.keys() - {recipe.axis}])
     others = [*special, *runs.results]
-    inputs = default_inputs(frame, recipe.outputs, others, runs.marked) if recipe.inputs is None else recipe.inputs
+    if (inputs := recipe.inputs) is None:
+        inputs = tuple(default_inputs(frame, recipe.outputs, others, runs.marked, runs.traits))
     if results := [name for name in inputs if name in runs.results]:
         raise InputError(f"'{results[0]}' is a curve, or sums one up, so it cannot be an input. Leave it out.")
     if both := [name for name in inputs if name in recipe.outputs]:

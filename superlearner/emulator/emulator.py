@@ -29,7 +29,7 @@ from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
 from superlearner.predictors import blocks
 from superlearner.storage import save_file
-from superlearner.tables import Table
+from superlearner.tables import Summary, Table
 from superlearner.wording import listed, quoted, r2_text
 
 type Settings = pd.DataFrame | Table | Mapping[str, Any]
@@ -279,7 +279,12 @@ class Emulator:
         """A column's readable label, with its unit, or with what it is the probability of."""
         title = column_title(column, self.labels, self.units)
         is_output = column in self.trained or column in self.numbers or column in self.formula_book.made
-        return self.output(column).kind.title(title) if is_output else title
+        if not is_output:
+            return title
+        trained, summary = self.output(column), Summary.named(column)
+        if summary and summary.way == "crossing" and trained.observed.max() == trained.kind.limits[1]:
+            return f"{title} ({trained.kind.limits[1]:g} if never)"
+        return trained.kind.title(title)
 
     def by_importance(self, outputs: Sequence[str] | None = None) -> list[str]:
         """The inputs, those that matter most to `outputs` (by default, all) first."""

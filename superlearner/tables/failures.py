@@ -31,6 +31,8 @@ _FAILED = re.compile(
     r"|(not|no|did not|un|non) ?(converge|finish|complete|solve|succe|ok).*|oom|err"
 )
 _DENIED = re.compile(r"\b(no|without|0) (error|failure)s?\b")
+_ONLY_OF_RUNS = re.compile(r"ok|okay|done|solved|converged|completed|succeeded")  # which no input has as a level
+_HARMLESS = re.compile(rf"{_DENIED.pattern}|warn|^(ok|okay|done|solved|converged|completed) (?!.*(error|fail))")
 _PART = r"((run|sim|simulation|solver|job|is|has) )?"
 _STATUS = re.compile(rf"{_PART}(status|message)")
 _EXIT_CODE = re.compile(rf"{_PART}(status|(exit|return|error|status) ?(code|status)|rc|ierr)")
@@ -79,6 +81,9 @@ def failed_by_status(name: str, values: pd.Series) -> np.ndarray | None:
         labels = {label: words_of(str(label)) for label in values.dropna().unique()}
         worked = [label for label, text in labels.items() if _WORKED.fullmatch(text)]
         failed = [label for label, text in labels.items() if _FAILED.fullmatch(text) and not _DENIED.search(text)]
+        if any(_ONLY_OF_RUNS.fullmatch(text) for text in labels.values()):  # whatever else it says is then a failure
+            failed = [label for label, text in labels.items() if label not in worked and not _HARMLESS.search(text)]
+            worked = [label for label in labels if label not in failed]
         says_how_it_went = _STATUS.fullmatch(words) or _TRUE_IF_FAILED.fullmatch(words)
         marked = values.isin(failed) if says_how_it_went or (worked and len(worked + failed) == len(labels)) else None
     elif kind in ("flag", "whole") and words in ("exitflag", "exit flag"):  # MATLAB's solvers worked if it is positive

@@ -45,7 +45,7 @@ class Draft:
     def proposals(self, table: Table) -> pd.DataFrame:
         runs = self.runs(table)
         key = "roles", self.recipe.axis, tuple(runs.frame.columns)
-        return remembered(table, key, lambda: propose_roles(runs.frame, runs.marked, runs.results))
+        return remembered(table, key, lambda: propose_roles(runs.frame, runs.marked, runs.results, runs.traits))
 
     def regroup(self, table: Table, **folding: Any) -> None:
         """With another axis, or other curves. The roles are proposed afresh, since the columns are others."""

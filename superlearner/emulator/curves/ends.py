@@ -5,11 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from superlearner.predictors import require_shape
+from superlearner.predictors import nearest, require_shape
+from superlearner.tables.curves.stops import last_points
 
 TREND_SPAN = 0.03  # of the axis, from which the slope at an end is read
 TREND_LIFE = 0.1  # of the axis, over which that slope fades at the latest
 DOUBT = 0.5  # of the change that the slope would make if it did not fade
+NEIGHBOURS, FEWEST_FURTHER, FURTHER = 5, 2, 0.15  # runs; and a share of the axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,15 @@ class Ends:
     def check(self, runs: int) -> None:
         for array in (self.places, self.slopes, self.rooms):
             require_shape(array, runs, 2)
+
+
+def outlasted(along: np.ndarray, curves: np.ndarray, cut: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """A mask of the runs that were `cut` off where others near them went on. Carried on, they would only mislead."""
+    ends, found = along[last_points(curves)], np.zeros(len(curves), dtype=bool)
+    if cut.any():
+        nearby = nearest(places[cut], places, NEIGHBOURS + 1)[1]
+        found[cut] = (ends[nearby] > ends[cut, None] + FURTHER * np.ptp(along)).sum(axis=1) >= FEWEST_FURTHER
+    return found
 
 
 def _ends(along: np.ndarray, values: np.ndarray) -> list[tuple[float, float, float]]:

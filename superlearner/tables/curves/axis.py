@@ -95,6 +95,15 @@ def read_dates(texts: pd.Series | pd.Index) -> pd.DatetimeIndex:
     return dates.take(codes, allow_fill=True, fill_value=pd.NaT)
 
 
+def compact_dates(texts: pd.Index) -> pd.DatetimeIndex | None:
+    """Where all are written as 202312 or as 20231231, which as numbers would leap at each new year."""
+    for digits, form in ((2, "%Y%m"), (4, "%Y%m%d")):
+        if texts.str.fullmatch(rf"(19|20)\d\d\d{{{digits}}}").all():
+            dates = pd.to_datetime(texts, format=form, errors="coerce")
+            return None if dates.hasnans else dates
+    return None
+
+
 def require_size(name: str, runs: int, points: int) -> None:
     if points > MAX_POINTS + 1 or runs * points > MAX_CELLS:  # 0 to 10,000 is one more
         raise InputError(

@@ -9,7 +9,16 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from superlearner.errors import InputError
-from superlearner.tables.curves.axis import FEWEST_POINTS, Axis, RunCurves, read_dates, require_size, resampled
+from superlearner.tables.curves.axis import (
+    FEWEST_POINTS,
+    MAX_POINTS,
+    Axis,
+    RunCurves,
+    compact_dates,
+    read_dates,
+    require_size,
+    resampled,
+)
 from superlearner.tables.names import may_name_runs, names_runs, names_time, words_of
 from superlearner.tables.roles.bookkeeping import counts_replicates
 from superlearner.tables.rows import as_numbers, shared_steps, split_by
@@ -88,7 +97,10 @@ def spread_long(frame: pd.DataFrame, axis_name: str) -> Gathered:
 
 def _along(name: str, values: pd.Series) -> Axis:
     if is_numeric_dtype(values):
-        return Axis(name, as_numbers(values))
+        numbers = as_numbers(values)
+        codes, distinct = pd.factorize(numbers)
+        dates = compact_dates(pd.Index(map("{:.12g}".format, distinct))) if 0 < len(distinct) <= MAX_POINTS else None
+        return Axis(name, numbers) if dates is None else Axis.of_dates(name, dates.take(codes, fill_value=pd.NaT))
     dates = read_dates(values.astype("str"))
     return Axis.of_dates(name, dates) if dates.notna().any() else Axis(name, np.full(len(values), np.nan))
 

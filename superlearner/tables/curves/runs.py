@@ -10,12 +10,13 @@ from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
 from superlearner.tables.curves.axis import RunCurves, gist
 from superlearner.tables.curves.long import spread_long
+from superlearner.tables.curves.stops import cut_off, is_short
 from superlearner.tables.curves.summaries import Summary
 from superlearner.tables.curves.wide import Family, family_between, family_called, find_families, looks_like_a_curve
 from superlearner.tables.failures import failed_runs
 from superlearner.wording import counted, quoted
 
-END_SHARE = 0.05  # of a curve's points. A run that lacks fewer at an end only has a gap there
+TRAIT_RUNS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +29,23 @@ class Runs:
     marked: list[str] = field(default_factory=list)  # the columns that the file marks as results
     notes: list[Note] = field(default_factory=list)
     columns: dict[str, list[str]] = field(default_factory=dict)  # of the table, by the wide curve that they make up
+    cut: dict[str, np.ndarray] = field(default_factory=dict)  # by curve, a mask of the runs that were cut off
 
     @property
     def results(self) -> list[str]:
         """The columns that can only be results."""
         return [*self.curves, *self.summaries]
+
+    @property
+    def traits(self) -> pd.DataFrame:
+        """Numbers of each curve that a simulator may also have written in a column of their own."""
+        found: dict[str, pd.Series] = {}
+        for name, curves in self.curves.items():
+            points = pd.DataFrame(curves.values[:TRAIT_RUNS])
+            found[f"the lowest {name}"] = points.min(axis=1)
+            for summary in (Summary(way, name) for way in ("peak", "time of peak", "total", "final")):
+                found[f"the {summary.name}"] = pd.Series(summary.of_runs(replace(curves, values=points.to_numpy())))
+        return pd.DataFrame(found)
 
 
 def as_runs(
@@ -70,6 +83,10 @@ def as_runs(
     for name, summary in summaries.items():
         curves = runs.curves[summary.curve]
         columns[name] = summary.of_runs(curves)
+        if (unknown := runs.cut[summary.curve] & ~summary.is_settled(curves, columns[name])).any():
+            text = f"{quoted(name)} is unknown in {counted(unknown.sum(), 'run')} that stopped on the way."
+            notes.append(Note(text, Topic.ROWS, name, caveat=True))
+            columns[name][unknown] = np.nan
         if (never := np.isinf(columns[name])).any():
             end = curves.axis.texts()[-1]
             text = f"In {counted(never.sum(), 'run')} it never happens, so {quoted(name)} is the axis's end, {end}."
@@ -117,23 +134,23 @@ def _folded(runs: Runs, families: dict[str, Family], axis: str | None) -> Runs:
 
 
 def _without_codes(runs: Runs) -> Runs:
-    """A run that crashed may go on with a code such as -999 in place of its values."""
-    curves, notes = dict(runs.curves), list(runs.notes)
+    """A run that crashed may go on with a code such as -999 in place of its values. It then counts as cut off."""
+    curves, notes, crashed = dict(runs.curves), list(runs.notes), {}
     for name, each in runs.curves.items():
         code = failed_runs(pd.DataFrame({name: each.values.ravel()}), [name])
         # Among so many values a real one may look like a code, but not one that lies outside all the others.
         if code and not _lies_among(code.value, each.values.ravel()[~code.rows]):
             rows = code.rows.reshape(each.values.shape)
             curves[name] = replace(each, values=np.where(rows, np.nan, each.values))
+            crashed[name] = rows[:, -1] & is_short(curves[name], -1)
             text = f"In {counted(rows.any(axis=1).sum(), 'run')} {quoted(name)} has {code.value:g}, read as no value."
             notes.append(Note(text, Topic.ROWS, name, caveat=True))
-    return replace(runs, curves=curves, notes=notes)
+    cut = {name: cut_off(each, curves.values()) | crashed.get(name, False) for name, each in curves.items()}
+    return replace(runs, curves=curves, notes=notes, cut=cut)
 
 
 def _cut_short(name: str, curves: RunCurves) -> Note | None:
-    known = np.isfinite(curves.values)
-    edge = max(1, round(END_SHARE * len(curves.axis)))
-    short = known.any(axis=1) & ~(known[:, :edge].any(axis=1) & known[:, -edge:].any(axis=1))
+    short = is_short(curves, 1) | is_short(curves, -1)
     text = (
         f"In {counted(short.sum(), 'run')} {quoted(name)} stops early or starts late. The score covers only the points "
         "that were run; beyond them the curve is a guess, with a wider band."

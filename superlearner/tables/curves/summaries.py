@@ -8,6 +8,7 @@ import numpy as np
 
 from superlearner.errors import InputError
 from superlearner.tables.curves.axis import Axis, RunCurves
+from superlearner.tables.curves.stops import last_points
 from superlearner.tables.values.numerals import typed_number
 
 
@@ -96,6 +97,14 @@ class Summary:
             if (known := np.isfinite(run)).sum() > 1:
                 found[row] = take(along[known], run[known], argument)
         return found
+
+    def is_settled(self, curves: RunCurves, found: np.ndarray) -> np.ndarray:
+        """A mask of the runs for which what was `found` would have stayed so, had they gone on."""
+        if self.way in ("peak", "time of peak"):
+            values = curves.values
+            highest, lowest = np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)
+            return values[np.arange(len(values)), last_points(values)] < (highest + lowest) / 2
+        return ~np.isinf(found) & (self.way in ("at", "crossing"))
 
     def _argument(self, axis: Axis) -> float:
         if self.way in ("at", "crossing") and not self.value:

@@ -1,7 +1,6 @@
 """Curves with a column for each point: cases_0, cases_1 and so on, or numbers or dates as names."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,19 +9,14 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from superlearner.errors import InputError
-from superlearner.tables.curves.axis import FEWEST_POINTS, UNNAMED, Axis, RunCurves, read_dates, require_size
+from superlearner.tables.curves.axis import FEWEST_POINTS, UNNAMED, Axis, RunCurves, require_size
+from superlearner.tables.curves.names import NAMELESS, curves_in
 from superlearner.tables.failures import failed_runs
-from superlearner.tables.names import names_time, words_of
 from superlearner.tables.roles.spread import even_columns
 from superlearner.tables.rows import require_columns
 from superlearner.wording import quoted
 
 FEWEST_UNASKED, MANY_POINTS = 5, 20
-NAMELESS = "curve"
-_BETWEEN = r"(?:[\s_.@=:(\[]|(?<=[^\W_])-)*"
-_DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:[ T]\d\d:\d\d(?::\d\d)?)?"
-_DATED = re.compile(rf"(?P<stem>.*?){_BETWEEN}(?P<at>{_DATE})(?P<unit>)[)\]]?")
-_NUMBERED = re.compile(rf"(?P<stem>.*?){_BETWEEN}(?P<at>-?\d+(\.\d+)?([eE][-+]?\d+)?) ?(?P<unit>[^\W\d_]{{0,3}})[)\]]?")
 _OF_INPUTS = re.compile(r"x|i|in|input|p|par|param|parameter|theta|var|factor|feature", re.IGNORECASE)
 
 
@@ -46,21 +40,12 @@ class Family:
 
 def find_families(columns: Iterable[str]) -> dict[str, Family]:
     """By the name that their columns share, which is NAMELESS if there is none."""
-    found: dict[tuple[str, str, bool], list[re.Match[str]]] = defaultdict(list)
-    for column in columns:
-        if match := _DATED.fullmatch(column) or _NUMBERED.fullmatch(column):
-            found[match["stem"] or NAMELESS, match["unit"], match.re is _DATED].append(match)
-    families = {}
-    for (stem, unit, dated), matches in sorted(found.items(), key=lambda item: len(item[1])):
-        if len(matches) >= FEWEST_POINTS and (axis := _axis(matches, _axis_name(stem, unit), dated)):
-            order = np.argsort(axis.values)
-            families[stem] = Family([matches[k].string for k in order], replace(axis, values=axis.values[order]))
-    return families
+    return {name: Family(*found) for name, found in curves_in(columns).items()}
 
 
 def family_called(name: str, families: dict[str, Family]) -> str | None:
     """The stem that a curve's name stands for: 'cases' may be that of cases_day_1, or of columns that have no stem."""
-    longer = [stem for stem in families if re.fullmatch(rf"{re.escape(name)}[\W_]+[^\W_]{{1,5}}", stem)]
+    longer = [stem for stem in families if re.fullmatch(rf"{re.escape(name)}([\W_]+[^\W_]{{1,5}})?( [(\[].*)?", stem)]
     stems = [name, *(longer if len(longer) == 1 else []), NAMELESS]
     return next((stem for stem in stems if stem in families), None)
 
@@ -103,15 +88,3 @@ def _tamed(points: pd.DataFrame) -> pd.DataFrame:
     points = points.astype(float)
     code = failed_runs(pd.DataFrame({"points": points.to_numpy().ravel()}), ["points"])
     return points.mask(points == code.value) if code else points
-
-
-def _axis_name(stem: str, unit: str) -> str:
-    """The columns cases_day_1, cases_day_2 and so on run along the day."""
-    *first, last = words_of(stem).split(" ")
-    return unit or (last if first and names_time(last) else UNNAMED)
-
-
-def _axis(matches: list[re.Match[str]], name: str, dated: bool) -> Axis | None:
-    places = [match["at"] for match in matches]
-    axis = Axis.of_dates("date", read_dates(pd.Index(places))) if dated else Axis(name, np.array(places, dtype=float))
-    return axis if np.isfinite(axis.values).all() and len(np.unique(axis.values)) == len(places) else None

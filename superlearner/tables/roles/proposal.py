@@ -13,6 +13,7 @@ from superlearner.tables.roles.bookkeeping import INPUT_PREFIX, STATUS, find_boo
 from superlearner.tables.roles.dependence import added_share
 from superlearner.tables.roles.doubts import MOSTLY_EMPTY, NUMBERS_RUNS, SAMPLE_ROWS, doubtful_inputs
 from superlearner.tables.roles.spread import CLEARLY_EVEN, even_columns, evenness
+from superlearner.tables.roles.twins import restating
 from superlearner.tables.rows import as_numbers, require_columns
 from superlearner.tables.values.columns import column_kind, tidy_frame
 from superlearner.wording import joined, quoted
@@ -31,11 +32,14 @@ class RolesError(InputError):
         self.inputs = inputs or []
 
 
-def propose_roles(frame: pd.DataFrame, outputs: Iterable[str] = (), curves: Iterable[str] = ()) -> pd.DataFrame:
+def propose_roles(
+    frame: pd.DataFrame, outputs: Iterable[str] = (), curves: Iterable[str] = (), traits: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """A row for each column: its kind, its role, the reason, and whether to `ask` the user before going by it.
 
     outputs: those that the file itself marks as results, which are `Table.paired_outputs`.
     curves: those that stand for a curve, or sum one up. Other columns may be results too.
+    traits: those curves' `Runs.traits`.
     """
     frame = tidy_frame(frame).frame
     roles = find_bookkeeping(frame)
@@ -44,7 +48,7 @@ def propose_roles(frame: pd.DataFrame, outputs: Iterable[str] = (), curves: Iter
     results = _marked_results(frame, usable, outputs)
     doubts: dict[str, str] = {}
     if of_curves and not results:
-        doubts = _doubts(frame, [name for name in usable if name not in of_curves], list(of_curves))
+        doubts = _doubts(frame, [name for name in usable if name not in of_curves], list(of_curves), traits)
     results |= of_curves
     if not results:
         results, doubts = _likely_results(frame, usable, [name for name in roles if roles[name][1] == STATUS])
@@ -59,7 +63,11 @@ def propose_roles(frame: pd.DataFrame, outputs: Iterable[str] = (), curves: Iter
 
 
 def default_inputs(
-    frame: pd.DataFrame, outputs: Iterable[str], exclude: Iterable[str] = (), marked: Iterable[str] = ()
+    frame: pd.DataFrame,
+    outputs: Iterable[str],
+    exclude: Iterable[str] = (),
+    marked: Iterable[str] = (),
+    traits: pd.DataFrame | None = None,
 ) -> list[str]:
     """Every column that is not an output, excluded, `marked` by the file as a result, or bookkeeping.
 
@@ -77,7 +85,7 @@ def default_inputs(
     usable = [name for name in frame if name not in taken or name in outputs]
     results = _marked_results(frame, usable, marked)
     inputs = [name for name in usable if name not in outputs and name not in results]
-    doubts = {} if results else _doubts(frame, inputs, outputs)
+    doubts = {} if results else _doubts(frame, inputs, outputs, traits)
     if doubts:
         likely = [name for name in inputs if name not in doubts]
         reasons = " ".join(f"{quoted(name)}: {doubts[name]}" for name in list(doubts)[:3])
@@ -113,11 +121,14 @@ def _by_name(columns: list[str]) -> dict[str, str]:
     return dict.fromkeys(named, "Its name marks it as an output.") if len(named) < len(columns) else {}
 
 
-def _doubts(frame: pd.DataFrame, inputs: list[str], outputs: list[str]) -> dict[str, str]:
+def _doubts(
+    frame: pd.DataFrame, inputs: list[str], outputs: list[str], traits: pd.DataFrame | None = None
+) -> dict[str, str]:
     columns = [name for name in frame if name in inputs or name in outputs]
     by_names = _by_prefix(columns) or (_by_name(columns) if set(outputs) <= set(_by_name(columns)) else {})
     found = {name: reason for name, reason in by_names.items() if name in inputs}
-    by_values = doubtful_inputs(frame, [name for name in inputs if name not in found], outputs)
+    by_values = {} if traits is None or traits.empty else restating(frame[inputs].iloc[: len(traits)], traits)
+    by_values |= doubtful_inputs(frame, [name for name in inputs if name not in found | by_values], outputs)
     return found | {name: reason for name, reason in by_values.items() if not INPUT_PREFIX.match(name)}
 
 

@@ -1,15 +1,17 @@
 """Results that are mostly chance follow no input. They show by how they go with the output."""
 
+import numpy as np
 import pandas as pd
+lazy from scipy.special import chdtrc
 
 from superlearner.tables.roles.dependence import added_share
 from superlearner.tables.roles.spread import CLEARLY_EVEN, evenness, is_stepped
-from superlearner.tables.rows import setting_ids
+from superlearner.tables.rows import as_numbers, setting_ids
 from superlearner.wording import quoted
 
 FEW_ROWS, MOST_CLASSES, FEWEST_IDLE = 30, 10, 2
 CHANCE, SMALL_CHANCE = 1e-2, 1e-3
-SOME_SHARE, NEAR_COPY = 0.2, 0.85
+SOME_SHARE, MOSTLY, NEAR_COPY, SAME = 0.2, 0.6, 0.85, 0.98
 
 
 def twins(numbers: pd.DataFrame, columns: list[str], even: list[str], output: str, order: list[str]) -> dict[str, str]:
@@ -23,19 +25,49 @@ def twins(numbers: pd.DataFrame, columns: list[str], even: list[str], output: st
     return dict.fromkeys(found, f"It goes with {quoted(output)} more closely than the other columns do.")
 
 
+def restating(columns: pd.DataFrame, traits: pd.DataFrame) -> dict[str, str]:
+    """Columns that are a trait of a curve, such as its peak. An input that sets that trait would look chosen."""
+    numbers, found = pd.DataFrame({name: as_numbers(values) for name, values in columns.items()}), {}
+    ranks = traits.loc[:, traits.nunique() > 2].rank()
+    for name in numbers.columns[numbers.nunique() > 2] if ranks.size else ():
+        with np.errstate(all="ignore"):
+            alike = ranks.corrwith(numbers[name].rank()).abs().fillna(0)
+        others = [other for other in numbers if other != name]
+        if alike.max() > SAME and (
+            evenness(numbers[name].to_numpy()) < 0 or added_share(numbers, name, [], others, CHANCE)
+        ):
+            found[name] = f"It rises and falls with {alike.idxmax()}."
+    return found
+
+
 def classes(numbers: pd.DataFrame, columns: list[str], output: str) -> dict[str, str]:
-    """Flags and labels that cut the output's values into ranges which touch. A strong input leaves gaps."""
+    """Flags and labels that cut the output's values into ranges.
+
+    A strong input does so too. But it leaves gaps, its values are used about equally, and the others act at each.
+    """
     found = []
     for name in (name for name in columns if 1 < numbers[name].nunique() <= min(MOST_CLASSES, len(numbers) / 5)):
         ranges = numbers[output].groupby(numbers[name]).agg(["min", "max", "size"]).sort_values("min")
         gaps = ranges["min"].to_numpy()[1:] - ranges["max"].to_numpy()[:-1]
         spacing = ((ranges["max"] - ranges["min"]) / ranges["size"]).to_numpy()
-        touching = (gaps > 0) & (gaps < 2 * (spacing[1:] + spacing[:-1]))
-        if ranges["size"].min() > 2 and touching.all():
+        if not (gaps > 0).all():
+            continue
+        touching = ranges["size"].min() > 2 and (gaps < 2 * (spacing[1:] + spacing[:-1])).all()
+        sizes = ranges["size"].to_numpy()
+        unequal = chdtrc(len(sizes) - 1, np.sum((sizes - sizes.mean()) ** 2) / sizes.mean()) < SMALL_CHANCE
+        if touching or unequal or _has_a_dead_class(numbers, name, columns, output):
             found.append(name)
     # In a grid, the other inputs recur with each of an input's values.
     found = [name for name in found if setting_ids(numbers[columns].drop(columns=name)).max() >= len(numbers) / 2]
     return dict.fromkeys(found, f"It only says which range {quoted(output)} is in.")
+
+
+def _has_a_dead_class(numbers: pd.DataFrame, name: str, columns: list[str], output: str) -> bool:
+    """Whether the other columns explain the output at one of its values and not at another, as where runs died out."""
+    others = [other for other in columns if other != name]
+    classes = [rows for _, rows in numbers.groupby(name) if len(rows) >= FEW_ROWS / 2]
+    shares = [added_share(rows, output, [], others, CHANCE) for rows in classes]
+    return bool(shares) and min(shares) == 0 and max(shares) > MOSTLY
 
 
 def _unlike_the_inputs(

@@ -56,6 +56,26 @@ def test_outputs_die_out_together():
     assert np.mean(np.abs(emulator.sample(at, "y") - 250) < 150) < 0.02  # nothing lies between the two states
 
 
+def test_runs_that_take_off_follow_a_steep_mean():
+    def totals(design, seed):
+        """Of an epidemic in a town or a village. Near the threshold it is small, and far above it has little chance."""
+        rng, people = np.random.default_rng(seed), np.where(design["idle"] < 0.5, 5000, 2000)
+        r0, days = 1.3 + 2.2 * design["a"].to_numpy(), 2 + 3 * design["b"].to_numpy()
+        ill = 1 + (4 * design["c"].to_numpy()).astype(int)
+        healthy = start = people - ill
+        for _ in range(60):
+            new = rng.binomial(healthy, -np.expm1(-r0 / days * ill / people))
+            healthy, ill = healthy - new, ill + new - rng.binomial(ill, 1 / days)
+        return start - healthy
+
+    design, near = true.settings(400), true.settings(20_000, 1).eval("a = a / 11").assign(idle=0.2)
+    emulator = sl.train(design.assign(y=totals(design, 0), idle=design["idle"] < 0.5), "y", true.INPUTS, **QUICK)
+    drawn, truth = near.assign(idle=True), totals(near, 1)
+    found = sl.chance(emulator, {"y": (2000, None)}, drawn)
+    assert found.lower < np.mean(truth >= 2000) < found.upper
+    assert sl.chance(emulator, {"y": (5001, None)}, drawn).probability < 0.005
+
+
 def test_a_ratio_of_two_random_outputs_scatters_as_the_runs_do():
     def runs(design):
         table = true.runs(true.skewed, design)

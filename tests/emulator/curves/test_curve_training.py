@@ -186,6 +186,15 @@ def test_the_file_the_report_and_new_runs_carry_curves(emulator, tmp_path):
     assert check.scores["runs"].tolist() == [12] * 3 and check.scores["r2"].min() > 0.98
 
 
+def test_runs_that_crashed_early_do_not_spoil_the_curve_or_its_peak():
+    table = true.wide(true.bump, DESIGN)
+    table.loc[::5, "y_12":] = -999
+    emulator = sl.train(table, ["y", "peak of y", "time until y reaches 12"], list(DESIGN), **QUICK)
+    assert true.error(emulator.curves(NEW, "y"), TRUTH.to_numpy()) < 0.02
+    assert emulator.predict(NEW)["peak of y"].to_numpy() == pytest.approx(TRUTH.max(axis=1), rel=0.05)
+    assert emulator.title("time until y reaches 12").endswith("(59 if never)")
+
+
 def test_where_the_runs_had_stopped_the_band_opens_and_the_verdict_says_so():
     table = true.long(true.bump, DESIGN)
     early = table[table["day"] < 15 + 30 * table["x1"] + 1.8 * (4 + 4 * table["x2"])]

@@ -8,6 +8,7 @@ import true_curves as true
 from superlearner import InputError, read_table
 from superlearner.tables import Summary, Upload, as_runs, evident_axis, propose_roles
 from superlearner.tables.curves.axis import Axis, RunCurves, read_dates
+from superlearner.tables.curves.wide import find_families
 
 DESIGN = true.settings(true.bump, 20).round(6)
 CURVES, WIDE, LONG = true.truth(true.bump, DESIGN), true.wide(true.bump, DESIGN), true.long(true.bump, DESIGN)
@@ -105,6 +106,54 @@ def test_a_result_beside_curves_is_asked_about():
     runs = runs_in(file("runs.csv", WIDE.assign(top=CURVES.max(axis=1) ** 2)))
     roles = propose_roles(runs.frame, runs.marked, runs.results).set_index("column")
     assert roles.loc["top", "ask"] and roles.loc["top", "role"] == "output"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_random_runs_own_peak_is_asked_about_and_an_input_that_sets_the_peak_is_not(seed):
+    rng = np.random.default_rng(seed)
+    design = pd.DataFrame(rng.uniform([5, 10, 3], [15, 25, 6], (60, 3)), columns=["inflow", "lag", "spread"])
+    height, lag, spread = np.hsplit(design.to_numpy(), 3)
+    exact = pd.DataFrame(height * np.exp(-(((np.arange(40) - lag) / spread) ** 2) / 2)).add_prefix("y_")
+    random = exact * rng.lognormal(0, 0.5, (60, 1))
+    for table, asked in [(design.join(exact), []), (design.assign(k=random.max(axis=1)).join(random), ["k"])]:
+        runs = as_runs(table, [], unasked=True)
+        assert list(propose_roles(runs.frame, [], runs.results, runs.traits).query("ask")["column"]) == asked
+
+
+@pytest.mark.parametrize(
+    ("columns", "name", "axis", "places"),
+    [
+        ([f"level_day_{k} (m)" for k in (1, 2, 4)], "level_day (m)", "day", [1, 2, 4]),
+        ([f"Conc at {k} h (mg/L)" for k in (0.5, 2, 24)], "Conc (mg/L)", "h", [0.5, 2, 24]),
+        ([f"day{k}_co2" for k in (1, 2, 10)], "co2", "day", [1, 2, 10]),
+        (["c_0p5", "c_1p0", "c_1p5"], "c", "axis", [0.5, 1, 1.5]),
+        (["08:30", "09:00", "13:15"], "curve", "hour", [8.5, 9, 13.25]),
+        (["c_30min", "c_1h", "c_2h", "c_1d"], "c", "h", [0.5, 1, 2, 24]),
+        (["y_202311", "y_202312", "y_202401"], "y", "date", [0, 30, 61]),
+        (["20231230", "20231231", "20240101"], "curve", "date", [0, 1, 2]),
+    ],
+)
+def test_names_as_people_write_them(columns, name, axis, places):
+    ((found, family),) = find_families(["x0", "x1", *columns[::-1]]).items()
+    assert (found, family.columns, family.axis.name) == (name, columns, axis)
+    assert family.axis.values == pytest.approx(places)
+
+
+def test_a_long_tables_months_may_be_written_as_numbers():
+    months = pd.date_range("2020-01-01", periods=60, freq="MS")
+    runs = as_runs(LONG.assign(day=months.strftime("%Y%m").astype(int)[LONG["day"].astype(int)]), ["y"], "day")
+    assert list(runs.curves["y"].axis.index()) == list(months)
+
+
+def test_a_run_that_was_cut_off_has_only_the_summaries_that_it_had_settled():
+    t = np.arange(30.0)
+    rising, pulse = 90 * -np.expm1(-0.06 * t), 9 * np.exp(-(((t - 5) / 3) ** 2))
+    died_out, at_rest = (50 - 6 * t).clip(0), np.minimum(t, 4.5)
+    stopped = np.where(t < 10, [rising, pulse, died_out, at_rest], np.nan)
+    table = pd.DataFrame(np.vstack([stopped, *[rising] * 4])).add_prefix("y_")
+    names = ["peak of y", "final y", "time until y reaches 4", "time until y reaches 60"]
+    expected = [[np.nan, 9, 50, 4.5], [np.nan, np.nan, 0, 4.5], [0.76, 2.3, 7.67, 4], [np.nan, np.nan, 29, 29]]
+    np.testing.assert_allclose(as_runs(table, names).frame[names][:4].T, expected, atol=0.05)
 
 
 def test_a_code_for_a_crash_is_a_gap():

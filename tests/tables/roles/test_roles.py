@@ -224,3 +224,13 @@ def test_a_rough_result_that_the_output_is_worked_out_from_is_asked_about():
     table = pd.DataFrame(np.random.default_rng(1).random((150, 4)), columns=list("abcd"))
     table.insert(1, "p", table.eval("sin(9 * a * b) + cos(8 * c + 5 * d) + a"))
     assert propose_roles(table.eval("k = 2 * p + a")).set_index("column").loc["p", "ask"]
+
+
+@pytest.mark.parametrize("share", [0.1, 0.2, 0.5, 0.62])
+def test_a_label_for_runs_that_came_to_nothing_is_asked_about_and_a_strong_input_is_not(rng, share):
+    table, is_dead = drawn(rng, 100, "ab"), np.arange(100) < 100 * share
+    table.insert(1, "k", np.where(is_dead, "stalled", "nominal"))
+    table["z"] = np.where(is_dead, rng.uniform(0, 5, 100), table.eval("13 + 9 * a + 15 * b"))
+    assert "k" in asked_about(table)
+    table["k"] = rng.choice(["p", "q"], 100)
+    assert not asked_about(table.assign(z=table.eval("a + b + 9 * (k == 'p')")))
