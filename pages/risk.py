@@ -19,6 +19,7 @@ from superlearner.ui.sections.limits import (
     limit_on,
     show_limit,
 )
+from superlearner.ui.sections.question import posterior_doubts
 from superlearner.ui.sections.search_controls import warn_if_poor
 from superlearner.ui.sections.summaries import summary_menu
 from superlearner.ui.sections.uncertain import uncertain_controls
@@ -76,6 +77,8 @@ with results, input_errors():
     outlook = remembered(emulator, key, lambda: Outlook.of(copy(emulator), chosen, space))
     warn_if_poor(emulator, [name for name in chosen if not is_mostly_chance(emulator, name)])
     together = st.container()
+    if doubts := posterior_doubts(emulator):
+        together.warning(" ".join(doubts), icon=":material/warning:")
     for name in chosen:
         show_limit(outlook, name)
     with together:

@@ -119,7 +119,7 @@ with results, input_errors():
         everything = len(emulator.inputs) > FIRST_BARS and st.toggle("All inputs", **kept("all-bars"))
         if is_curve := output in emulator.curve_outputs:
             first = segments("Index", ["With interactions", "On its own"], "along-index") == "On its own"
-            summary_menu([output])
+        summary_menu([output] if is_curve else whole.curve_outputs)
 
     sampling: dict[Any, dict[str, Any]] = {
         sobol: {"log": log, "uncertain": uncertain, "samples": 2**16 if thorough else None},

@@ -75,8 +75,8 @@ def estimate_text(predicted: float, lower: float, upper: float) -> tuple[str, st
     if not 0 < width < math.inf:
         return number(predicted), f"{number(lower)} to {number(upper)}"
     size = math.floor(math.log10(max(abs(lower), abs(upper))))
-    # The last digit shown is a third to a thirtieth of the interval's width.
-    last = max(math.floor(math.log10(width / 3)), size - 6)
+    # The last digit shown is a third to a thirtieth of the interval's width. One digit alone could hide a tenth of it.
+    last = max(min(math.floor(math.log10(width / 3)), size - 1), size - 6)
     value, low, high = (_to_place(each, last, size) for each in (predicted, lower, upper))
     return value, f"{low} to {high}"
 

@@ -71,7 +71,10 @@ def slider_stops(each: Input) -> np.ndarray:
     if each.levels or each.fixed:
         return np.arange(len(each.levels), dtype=float) if each.levels else np.array([each.low])
     if each.log:
-        stops = [float(f"{stop:.2g}") for stop in np.geomspace(each.low, each.high, STOPS)]
+        # Over less than two decades, so many stops would fall together that the rest would be unevenly spread.
+        decades = math.log10(each.high / each.low)
+        digits = 2 if decades >= 2 else max(3, 3 - math.floor(math.log10(decades)))
+        stops = [float(f"{stop:.{digits}g}") for stop in np.geomspace(each.low, each.high, STOPS)]
     else:
         rough = (each.high - each.low) / STOPS
         power = 10.0 ** math.floor(math.log10(rough))

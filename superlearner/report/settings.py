@@ -7,6 +7,7 @@ from superlearner.charts.axes import Titles
 from superlearner.charts.risk import chance_text, limit_text
 from superlearner.charts.what_if import COVERS
 from superlearner.emulator import Emulator
+from superlearner.explore.risk.inputs import POSTERIOR
 from superlearner.explore.search.design import METHODS
 from superlearner.report.analyses import ANALYSES
 from superlearner.wording import between, counted, joined, number, quoted
@@ -24,6 +25,8 @@ class Argument(NamedTuple):
 
 def distribution_text(given: object) -> str:
     match given:
+        case dict() if POSTERIOR in given:
+            return "from the calibration's posterior"
         case {"rows": rows}:
             return f"from {counted(len(rows), 'row')} of a table"
         case {"about": mean, "sd": sd}:

@@ -23,7 +23,7 @@ from superlearner.explore.calibration.tables import kept_observations
 from superlearner.explore.doubt import likely_to_fail
 from superlearner.explore.predictions import outside_the_runs
 from superlearner.explore.progress import OnProgress, quietly
-from superlearner.explore.risk.inputs import Uncertain, uncertain_space
+from superlearner.explore.risk.inputs import POSTERIOR, Uncertain, from_posterior, uncertain_space
 from superlearner.storage import to_json
 
 POPULATIONS = 1000, 3000  # the size of each of two; and of each of two more, if those disagree
@@ -72,6 +72,11 @@ class Posterior:
         stored = vars(self) | {name: getattr(self, name).to_dict("list") for name in _TABLES}
         emulator.posterior.clear()
         emulator.posterior.update(json.loads(to_json(stored | {"fits": list(map(vars, self.fits))})))
+        emulator.uncertain.update({name: self.as_uncertain(name) for name in from_posterior(emulator.uncertain)})
+
+    def as_uncertain(self, name: str) -> Any:
+        """One input, as `chance` takes it."""
+        return {"rows": self.draws[name].tolist(), POSTERIOR: True} if name in self.unknown else self.best[name]
 
     @classmethod
     def kept_in(cls, emulator: Emulator) -> Self | None:

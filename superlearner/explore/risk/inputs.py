@@ -15,6 +15,7 @@ from superlearner.wording import quoted
 
 type Uncertain = Mapping[str, Any] | pd.DataFrame
 Draw = Callable[[np.ndarray], np.ndarray]
+POSTERIOR = "posterior"  # the key that marks rows as a calibration's draws, which the next calibration replaces
 EDGE = 1e-12  # of the unit interval, so that no draw is infinite
 
 
@@ -46,6 +47,10 @@ def uncertain_space(space: Space, uncertain: Uncertain | None) -> Space:
     return Space(tuple(inputs))
 
 
+def from_posterior(uncertain: Mapping[str, Any]) -> list[str]:
+    return [name for name, given in uncertain.items() if isinstance(given, Mapping) and POSTERIOR in given]
+
+
 def from_rows(space: Space) -> list[int]:
     return [column for column, each in enumerate(space) if isinstance(each, Drawn) and each.rows]
 
@@ -61,7 +66,7 @@ def _distributed(each: Input, given: Any) -> Input:
     if isinstance(given, pd.Series):
         given = {"rows": given}
     keys = set(given) if isinstance(given, Mapping) else None
-    if keys == {"rows"}:
+    if keys in ({"rows"}, {"rows", POSTERIOR}):
         codes = each.encode(pd.Series(given["rows"]))
         if not len(codes) or np.isnan(codes).any():
             raise InputError(f"{quoted(each.name)} has no value in some of the rows. Fill them in, or remove them.")

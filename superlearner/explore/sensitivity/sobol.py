@@ -306,6 +306,6 @@ def _influence(each: Input, row: pd.Series) -> Influence:
     if row["total_high"] < NEGLIGIBLE:
         return Influence.NEGLIGIBLE
     # An input whose two indices both lie near the threshold is merely weak.
-    if row["first"] < NEGLIGIBLE and row["total"] > 2 * row["first"]:
+    if row["first"] < NEGLIGIBLE <= row["total"] and row["total"] > 2 * row["first"]:
         return Influence.JOINT
     return Influence.DIRECT

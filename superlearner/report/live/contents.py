@@ -27,6 +27,7 @@ from superlearner.predictors import base, curves, evenly_picked, kernel, mixture
 from superlearner.report.live.privacy import notes_without_rows, without_held_out
 from superlearner.report.live.program import Program, written_array
 from superlearner.report.live.tracing import Traced, UntraceableError, with_tables
+from superlearner.tables import UNNAMED
 from superlearner.tables.values.spellings import FORMULA_START, GAPS, LONG_FLAGS, SHORT_FLAGS
 from superlearner.wording import listed, quoted
 
@@ -203,6 +204,7 @@ class Contents:
             "title": self.whole.title(kind.axis.name),
             "values": kind.axis.values.tolist(),
             "texts": kind.axis.texts(),
+            "isNamed": self.whole.title(kind.axis.name) != UNNAMED,
             "isDates": bool(kind.axis.origin),
             "drawn": drawn_points(kind.axis).tolist(),
             "layout": along_axis(kind.axis, self.whole.title),

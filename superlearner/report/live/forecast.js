@@ -1,7 +1,7 @@
 // A panel for each output that is a curve, with the pinned scenarios, over a slider for each input.
 
-const placeText = ({ title, texts, values, isDates }, point) =>
-  isDates ? texts[point] : `${title} ${numberText(values[point])}`
+const placeText = ({ title, texts, values, isDates, isNamed }, point) =>
+  isDates ? texts[point] : `${isNamed ? `${title} ` : ""}${numberText(values[point])}`
 const drawnOf = (axis, values) => axis.drawn.map(point => values[point])
 const alongAxis = axis => ({ ...axis.layout, fixedrange: true, ...(isNarrow() && axis.isDates && { tickangle: 30 }) })
 

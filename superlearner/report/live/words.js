@@ -25,7 +25,7 @@ function estimateText(predicted, lower, upper) {
   if (Number.isNaN(predicted)) return ["–", "no value here"]
   if (!(width > 0 && width < Infinity)) return [numberText(predicted), `${numberText(lower)} to ${numberText(upper)}`]
   const size = power(Math.max(Math.abs(lower), Math.abs(upper)))
-  const last = Math.max(power(width / 3), size - 6)
+  const last = Math.max(Math.min(power(width / 3), size - 1), size - 6)
   const [value, low, high] = [predicted, lower, upper].map(each => {
     const rounded = Number(`${Math.round(each / 10 ** last)}e${last}`)
     if ((size >= -4 && size < 9) || !rounded) return fixed(rounded, size >= -4 ? Math.max(0, -last) : 0)

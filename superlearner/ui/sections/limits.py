@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from superlearner.charts import risk as charts
@@ -14,9 +15,11 @@ from superlearner.report.findings import Origin
 from superlearner.tables import typed_number
 from superlearner.ui import session
 from superlearner.ui.live.component import Event, Frame, slider
+from superlearner.ui.sections.question import posterior_doubts
 from superlearner.ui.session import kept
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import show_chart
+from superlearner.wording import joined
 from superlearner.workspace import remembered
 
 SIDES = ["At least", "At most"]
@@ -42,13 +45,18 @@ def chance_origin(outlook: Outlook, limits: dict[str, Bounds], title: str, **mor
     """Each output that is drawn is named, with a limit or not, since together they decide the draws."""
     emulator, view, found = outlook.emulator, session.tab().view, chance_of(outlook, limits)
     named = {name: limits.get(name, (None, None)) for name in outlook.names}
+    doubts = charts.doubts_reading(found) if is_doubtful(found) or found.failing >= charts.NOTABLE else ""
+    event = joined((charts.limit_text(emulator, *each) for each in limits.items()), None)
     return Origin(
         emulator,
         title,
         "chance",
         {"limits": named, "uncertain": view.uncertain, "ranges": view.ranges},
         outputs=[name for name in limits if not is_mostly_chance(emulator, name)],
-        cautions=[charts.doubts_reading(found)] if is_doubtful(found) or found.failing >= charts.NOTABLE else [],
+        cautions=[doubts, " ".join(posterior_doubts(emulator))],
+        table=pd.DataFrame(
+            {"Event": [event], "Chance (90% interval)": ["{} ({})".format(*charts.chance_texts(found))]}
+        ),
         shows_runs=False,
         **more,
     )

@@ -140,8 +140,7 @@ def _show_pairs(emulator: Emulator, posterior: Posterior, origin: Origin) -> Non
 def _send_to_risk(posterior: Posterior) -> None:
     tab = session.tab()
     tab.view.uncertain.clear()
-    for name, values in posterior.draws.items():
-        tab.view.uncertain[name] = {"rows": values.tolist()} if name in posterior.unknown else posterior.best[name]
+    tab.view.uncertain.update({name: posterior.as_uncertain(name) for name in posterior.draws})
     tab.notice = "The inputs are now drawn from the posterior. A chance here is for a new run, not the observed one."
     tab.save()
     go_to("risk")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import streamlit as st
 
 from superlearner.emulator import Emulator, Input
-from superlearner.explore.risk.inputs import uncertain_space
+from superlearner.explore.risk.inputs import from_posterior, uncertain_space
 from superlearner.explore.what_if import complete_setting
 from superlearner.ui import session, upload
 from superlearner.ui.sections.ranges import for_each_input
@@ -18,7 +18,6 @@ from superlearner.wording import counted, joined
 from superlearner.workspace import SITE
 
 RANGE, FIXED, ABOUT, SKEWED, ROWS = "Anywhere in a range", "Fixed", "About, give or take", "Skewed", "Rows from a file"
-SHOWN_AS = {ROWS: "From a file, or the posterior"}
 MOST_ROWS = 4000
 Purpose = Literal["uncertain", "priors"]
 BOXES = {
@@ -61,7 +60,8 @@ def _control(emulator: Emulator, each: Input, typical: Any, purpose: Purpose) ->
         starts |= {SKEWED: {"median": typical, "factor": 1.5}} if typical > 0 else {}
     way = _way_of(given)
     tie = kept(f"{purpose}-way-{name}", way, lambda way: store(starts[way]))
-    st.selectbox(label, list(starts | {way: None}), format_func=lambda way: SHOWN_AS.get(way, way), **tie)
+    shown_as = {ROWS: "From the posterior"} if from_posterior({name: given}) else {}
+    st.selectbox(label, list(starts | {way: None}), format_func=lambda way: shown_as.get(way, way), **tie)
     box = partial(_box, f"{purpose}-{name}")
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         if way == FIXED:

@@ -19,6 +19,7 @@ from superlearner.explore.calibration import diagnosis
 from superlearner.explore.calibration.particles import Start, sample
 from superlearner.explore.calibration.readings import limit_reading, readings
 from superlearner.explore.calibration.tables import observation_table, observations_in
+from superlearner.ui.sections.question import posterior_doubts
 
 QUICK = {"preset": "quick", "n_jobs": 1}
 GRID = np.linspace(0, 1, 2001)
@@ -148,6 +149,16 @@ def test_a_file_may_be_long_or_wide_and_hold_several_experiments(drug):
     assert (low.known, list(low.values), list(high.at), list(high.sd)) == ({"dose": 4}, [2], [1, 2], [2, 3])
     wide = observation_table(drug, pd.DataFrame({"dose": [4], "level_1": [3], "level_2": [2], "level_4": [1]}))
     assert wide.dropna().to_numpy().tolist() == [[4, 1, 3], [4, 2, 2], [4, 4, 1]]
+
+
+def test_inputs_that_are_drawn_from_the_posterior_follow_a_new_one_and_carry_its_faults(toy):
+    emulator = replace(toy, uncertain={}, posterior={})
+    emulator.uncertain |= {"a": sl.calibrate(toy, {"mean": (2, 0.1)}).as_uncertain("a"), "n": 3}
+    sl.calibrate(toy, {"mean": (10, 0.1)}).keep_in(emulator)
+    assert sl.chance(emulator, {"mean": (9, None)}).probability > 0.99 and emulator.uncertain["n"] == 3
+    with pytest.warns(ExploringWarning):
+        sl.calibrate(toy, {"mean": (1000, 0.1)}).keep_in(emulator)
+    assert "No setting reproduces" in " ".join(posterior_doubts(emulator))
 
 
 def test_an_error_in_per_cent_is_drawn_as_it_is_meant(toy):
