@@ -98,7 +98,7 @@ def logistic(seed):
     X, y = runs(750, seed, noise=0.5)
     seconds, (_, slopes) = timed(logistic_regression, X, y > 0, np.ones(len(y)), 0.1)
     yield "ours", seconds
-    seconds, model = timed(LogisticRegression(C=10, solver="newton-cholesky", tol=1e-8).fit, X, y > 0)
+    seconds, model = timed(LogisticRegression(alpha=0.1, solver="newton-cholesky", tol=1e-8).fit, X, y > 0)
     np.testing.assert_allclose(slopes, model.coef_[0], atol=1e-5)
     yield "LogisticRegression", seconds
     yield "its import", import_seconds("sklearn.linear_model")

@@ -1,6 +1,7 @@
 """A toy model of mosquito control by precision-guided sterile males (pgSIT), and the example table made from it.
 
 It is an illustration, with invented parameters. Run `python data/mosquito.py` to rewrite mosquito.csv.
+Its results then differ by chance, since NumPy 2.5 changed its binomial draws.
 
 Released eggs carry a construct that cuts two genes, so that females die and males are sterile. A wild female mates
 once, and one that picks a sterile male leaves no young. Where cutting fails or leaks, some released males are fertile

@@ -10,8 +10,12 @@ from superlearner.emulator.outputs.number import natural_limits
 TABLE = pd.read_csv(Path(mosquito.__file__).with_suffix(".csv"))
 
 
-def test_the_table_regenerates_from_its_seed():
-    pd.testing.assert_frame_equal(mosquito.example_table(), TABLE)
+def test_the_table_is_one_run_of_its_model():
+    """NumPy's binomial draws differ between its releases, so the same seed gives the results only to within chance."""
+    made, again = mosquito.example_table(), mosquito.simulate(TABLE, seed=1)
+    pd.testing.assert_frame_equal(made[list(mosquito.RANGES)], TABLE[list(mosquito.RANGES)])
+    ours, by_chance = ((each[list(again)] - again).abs().mean() for each in (TABLE, made))
+    assert (ours < 1.4 * by_chance).all()
 
 
 def test_the_table_covers_its_ranges_and_outcomes():

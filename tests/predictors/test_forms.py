@@ -86,13 +86,13 @@ def test_svr_predicts_as_scikit_learn_does(monkeypatch):
 def test_linear_and_logistic_regression_equal_scikit_learns():
     np.testing.assert_allclose(fit("linear").predict(X), LinearRegression().fit(X, Y, WEIGHT).predict(X), atol=1e-10)
     scaled = (X - X.mean(axis=0)) / X.std(axis=0)
-    theirs = LogisticRegression(C=10, tol=1e-10).fit(scaled, Y > 0, WEIGHT).predict_proba(scaled)[:, 1]
+    theirs = LogisticRegression(alpha=0.1, tol=1e-10).fit(scaled, Y > 0, WEIGHT).predict_proba(scaled)[:, 1]
     np.testing.assert_allclose(fit("linear", (Y > 0) * 1.0, LOG_LOSS).predict(X), theirs, atol=1e-6)
 
 
 def test_a_share_of_yeses_counts_as_so_many_runs_of_each_outcome():
     share = np.random.default_rng(1).binomial(5, 1 / (1 + np.exp(-Y))) / 5
-    theirs = LogisticRegression(C=10, tol=1e-10).fit(
+    theirs = LogisticRegression(alpha=0.1, tol=1e-10).fit(
         np.tile(scale(X), (2, 1)), np.repeat([0, 1], 400), np.r_[WEIGHT * (1 - share), WEIGHT * share]
     )
     np.testing.assert_allclose(
