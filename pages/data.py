@@ -68,9 +68,9 @@ def plot_runs(project: Project) -> None:
                 label_visibility="collapsed",
                 **kept("curves-by"),
             )
-            summary_menu([output], train=False)
         else:
             shown = panel_pager(len(inputs), PANELS, "data")
+        summary_menu([output] if output in project.runs.curves else list(project.runs.curves), train=False)
     origin = Origin(project.table.frame, f"The runs: {title(output)}")
     if curves := project.runs.curves.get(output):
         used, described = usable_rows(frame, recipe, [])[0], describe_input(by, frame[by])

@@ -10,6 +10,7 @@ class Topic(StrEnum):
     ROWS = auto()  # rows that were left out, or kept in spite of a doubt
     FAILURES = auto()  # where runs fail
     GAPS = auto()
+    STOPS = auto()  # a summary of a curve that counts only until each run stopped
     SPLIT = auto()  # what was held out together
     BLIND = auto()  # something that the design cannot show at all, so that no score earns trust
     TEST = auto()

@@ -136,7 +136,9 @@ def _with_curves(rows: OutputRows, runs: Runs, recipe: Recipe) -> OutputRows:
 
 def _without_outlasted(rows: OutputRows, runs: Runs, places: np.ndarray, notes: list[Note]) -> OutputRows:
     name, curves = rows.kind.name, runs.curves[rows.kind.name]
-    cut = outlasted(curves.axis.values, curves.values[rows.rows], runs.cut[name][rows.rows], places[rows.setting_ids])
+    cut = outlasted(
+        curves.axis.values, curves.values[rows.rows], runs.stops[name].cut[rows.rows], places[rows.setting_ids]
+    )
     if not cut.any() or np.count_nonzero(~cut) < MIN_ROWS:
         return rows
     text = f"{counted(cut.sum(), 'run')} of '{name}' left out, which stopped on the way where others like them went on."

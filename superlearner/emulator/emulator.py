@@ -284,6 +284,8 @@ class Emulator:
         trained, summary = self.output(column), Summary.named(column)
         if summary and summary.way == "crossing" and trained.observed.max() == trained.kind.limits[1]:
             return f"{title} ({trained.kind.limits[1]:g} if never)"
+        if any(note.topic == Topic.STOPS and note.output == column for note in self.notes):
+            return f"{title} (until the run stops)"
         return trained.kind.title(title)
 
     def by_importance(self, outputs: Sequence[str] | None = None) -> list[str]:

@@ -16,6 +16,7 @@ from superlearner.explore.sampling import grid_of
 
 Setting = Mapping[str, Any]
 SAMPLED_RUNS = 2000
+NOTABLE_GUESS = 0.1  # of a curve's spread
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,16 @@ def forecast(
 
 
 def warnings_at(emulator: Emulator, setting: Setting, ranges: Ranges | None) -> list[str]:
-    return [warning for warning, rows in doubts(emulator, coded_setting(emulator, setting), ranges).items() if rows[0]]
+    coded = coded_setting(emulator, setting)
+    found = [warning for warning, rows in doubts(emulator, coded, ranges).items() if rows[0]]
+    for each in map(emulator.output, emulator.curve_outputs):
+        if each.bands and each.bands.ends:
+            guessed = each.bands.past_the_ends(emulator.space, coded).max() > NOTABLE_GUESS * np.nanstd(each.observed)
+            text = (
+                f"Runs near this setting stop early or start late, so part of {emulator.title(each.name)} is a guess."
+            )
+            found += [text] if guessed else []
+    return found
 
 
 def what_if(

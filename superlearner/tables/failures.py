@@ -25,18 +25,22 @@ RARER_CODES = [
 FAR = 100  # ranges of the real results, at which any value that recurs is a code
 HUGE = 1e20  # such as 1e30 or the largest float, which some programs write for 'no result'
 
-_WORKED = re.compile(r"ok|okay|done|fine|good|normal|valid|solved|converged|finished|completed?|succe(ss\w*|eded)")
+_WORKED = re.compile(
+    r"ok|okay|done|fine|good|normal|valid|solved|optimal|converged|finished|completed?|succe(ss\w*|eded)"
+)
 _FAILED = re.compile(
     r".*(fail|error|crash|diverge|abort|timeout|timed out|killed|cancel|unstable|invalid|incomplete|out of memory).*"
     r"|(not|no|did not|un|non) ?(converge|finish|complete|solve|succe|ok).*|oom|err"
 )
 _DENIED = re.compile(r"\b(no|without|0) (error|failure)s?\b")
-_ONLY_OF_RUNS = re.compile(r"ok|okay|done|solved|converged|completed|succeeded")  # which no input has as a level
+_ONLY_OF_RUNS = re.compile(r"ok|okay|done|solved|converged|completed|succe(ss|ssful|eded)|optimal")
 _HARMLESS = re.compile(rf"{_DENIED.pattern}|warn|^(ok|okay|done|solved|converged|completed) (?!.*(error|fail))")
 _PART = r"((run|sim|simulation|solver|job|is|has) )?"
 _STATUS = re.compile(rf"{_PART}(status|message)")
 _EXIT_CODE = re.compile(rf"{_PART}(status|(exit|return|error|status) ?(code|status)|rc|ierr)")
-_TRUE_IF_WORKED = re.compile(rf"{_PART}(status|ok|valid|solved|converged|finished|completed|success|succeeded)")
+_TRUE_IF_WORKED = re.compile(
+    rf"{_PART}(status|ok|valid|solved|converged|convergence|finished|completed|success|succeeded)"
+)
 _TRUE_IF_FAILED = re.compile(rf"{_PART}(failed|error|crash|crashed|diverged|aborted|timeout|timed out)")
 
 
@@ -84,6 +88,8 @@ def failed_by_status(name: str, values: pd.Series) -> np.ndarray | None:
         if any(_ONLY_OF_RUNS.fullmatch(text) for text in labels.values()):  # whatever else it says is then a failure
             failed = [label for label, text in labels.items() if label not in worked and not _HARMLESS.search(text)]
             worked = [label for label in labels if label not in failed]
+        if _TRUE_IF_FAILED.fullmatch(words) and values.isna().mean() > 0.5:  # it is filled in only where one failed
+            failed = [label for label, text in labels.items() if text and not _HARMLESS.search(text)]
         says_how_it_went = _STATUS.fullmatch(words) or _TRUE_IF_FAILED.fullmatch(words)
         marked = values.isin(failed) if says_how_it_went or (worked and len(worked + failed) == len(labels)) else None
     elif kind in ("flag", "whole") and words in ("exitflag", "exit flag"):  # MATLAB's solvers worked if it is positive

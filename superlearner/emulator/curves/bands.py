@@ -67,10 +67,14 @@ class Bands(Uncertainty):
         spread = shape / np.sqrt(np.mean(shape**2, axis=1, keepdims=True))
         unseen = np.sqrt(variance)[:, None] * spread
         if self.ends:  # where most of the nearest runs had stopped, the curve is a guess
-            nearby = self.seen.nearest(space, coded, CLOSEST)[1]
-            doubts = np.stack([self.ends.of_runs(each).doubt(self.along) for each in nearby.T])
-            unseen = np.hypot(unseen, np.median(doubts, 0))
+            unseen = np.hypot(unseen, self.past_the_ends(space, coded))
         return typical[:, None], shape, unseen
+
+    def past_the_ends(self, space: Space, coded: np.ndarray) -> np.ndarray:
+        """Settings x points: the likely error of carrying on the nearest runs."""
+        assert self.ends
+        nearby = self.seen.nearest(space, coded, CLOSEST)[1]
+        return np.median(np.stack([self.ends.of_runs(each).doubt(self.along) for each in nearby.T]), 0)
 
     def between_levels(self, space: Space, coded: np.ndarray) -> np.ndarray:
         return sum((each.unseen.between_levels(space, coded) for each in self.modes), np.zeros(len(coded)))

@@ -24,7 +24,8 @@ class Ends:
 
     @classmethod
     def of(cls, along: np.ndarray, curves: np.ndarray) -> Self:
-        found = np.array([_ends(along[known], run[known]) for run in curves for known in [np.isfinite(run)]])
+        top = float(np.nanmax(curves))
+        found = np.array([_ends(along[known], run[known], top) for run in curves for known in [np.isfinite(run)]])
         return cls(*found.transpose(2, 0, 1))
 
     def of_runs(self, runs: np.ndarray) -> Self:
@@ -59,12 +60,13 @@ def outlasted(along: np.ndarray, curves: np.ndarray, cut: np.ndarray, places: np
     return found
 
 
-def _ends(along: np.ndarray, values: np.ndarray) -> list[tuple[float, float, float]]:
-    """The place, slope and room at each end of one run. A run that is never negative has room down to zero."""
+def _ends(along: np.ndarray, values: np.ndarray, top: float) -> list[tuple[float, float, float]]:
+    """The place, slope and room at each end of one run. It may rise to the `top` of all, and fall to zero."""
     found = []
     for places, run in ((along, values), (along[::-1], values[::-1])):
         inwards = np.abs(places - places[0])
         inner = min(inwards.searchsorted(TREND_SPAN), len(run) - 1)
         slope = (run[0] - run[inner]) / (inwards[inner] or 1)
-        found.append((places[0], slope, run[0] if slope < 0 <= run.min() else np.ptp(run)))
+        room = max(np.ptp(run), top - run[0]) if slope >= 0 else run[0] if run.min() >= 0 else np.ptp(run)
+        found.append((places[0], slope, room))
     return found

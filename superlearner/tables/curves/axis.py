@@ -87,12 +87,17 @@ def resampled(along: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.n
 
 
 def read_dates(texts: pd.Series | pd.Index) -> pd.DatetimeIndex:
-    """NaT where one cannot be read. Of month first and day first, it takes the reading with no long gap."""
+    """NaT where one cannot be read. Of month first and day first, it takes the likelier reading."""
     codes, distinct = pd.factorize(texts)
     ways = [False] if pd.Index(distinct).str.match(r"\d{4}").any() else [False, True]
     readings = [pd.to_datetime(distinct, errors="coerce", format="mixed", dayfirst=way, utc=True) for way in ways]
-    dates = min(readings, key=lambda each: (each.isna().sum(), each.sort_values().diff().max())).tz_localize(None)
+    dates = min(readings, key=_unlikeliness).tz_localize(None)
     return dates.take(codes, allow_fill=True, fill_value=pd.NaT)
+
+
+def _unlikeliness(dates: pd.DatetimeIndex) -> tuple[int, bool, pd.Timedelta]:
+    """The first of each month is likelier than the first days of January, and otherwise a reading with no long gap."""
+    return dates.isna().sum(), not (dates.dropna().day == 1).all(), dates.sort_values().diff().max()
 
 
 def compact_dates(texts: pd.Index) -> pd.DatetimeIndex | None:

@@ -10,10 +10,10 @@ from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
 from superlearner.tables.curves.axis import RunCurves, gist
 from superlearner.tables.curves.long import spread_long
-from superlearner.tables.curves.stops import cut_off, is_short
+from superlearner.tables.curves.stops import Stops, is_past_its_peak, is_short, stops_of
 from superlearner.tables.curves.summaries import Summary
 from superlearner.tables.curves.wide import Family, family_between, family_called, find_families, looks_like_a_curve
-from superlearner.tables.failures import failed_runs
+from superlearner.tables.failures import failed_by_status, failed_runs
 from superlearner.wording import counted, quoted
 
 TRAIT_RUNS = 300
@@ -29,7 +29,7 @@ class Runs:
     marked: list[str] = field(default_factory=list)  # the columns that the file marks as results
     notes: list[Note] = field(default_factory=list)
     columns: dict[str, list[str]] = field(default_factory=dict)  # of the table, by the wide curve that they make up
-    cut: dict[str, np.ndarray] = field(default_factory=dict)  # by curve, a mask of the runs that were cut off
+    stops: dict[str, Stops] = field(default_factory=dict)  # by curve
 
     @property
     def results(self) -> list[str]:
@@ -81,19 +81,36 @@ def as_runs(
     columns, notes = {name: gist(each.values) for name, each in runs.curves.items()}, list(runs.notes)
     notes += [note for name, each in runs.curves.items() if (note := _cut_short(name, each))]
     for name, summary in summaries.items():
-        curves = runs.curves[summary.curve]
-        columns[name] = summary.of_runs(curves)
-        if (unknown := runs.cut[summary.curve] & ~summary.is_settled(curves, columns[name])).any():
-            text = f"{quoted(name)} is unknown in {counted(unknown.sum(), 'run')} that stopped on the way."
-            notes.append(Note(text, Topic.ROWS, name, caveat=True))
-            columns[name][unknown] = np.nan
-        if (never := np.isinf(columns[name])).any():
-            end = curves.axis.texts()[-1]
-            text = f"In {counted(never.sum(), 'run')} it never happens, so {quoted(name)} is the axis's end, {end}."
-            notes.append(Note(text, Topic.ROWS, name, caveat=True))
-            columns[name][never] = curves.axis.values[-1]
+        columns[name] = _summed_up(name, summary, runs, notes)
     marked = [*runs.marked, *summaries] if runs.marked else []
     return replace(runs, frame=runs.frame.assign(**columns), summaries=summaries, marked=marked, notes=notes)
+
+
+def _summed_up(name: str, summary: Summary, runs: Runs, notes: list[Note]) -> np.ndarray:
+    """Each run's value, with NaN where it stopped too soon to show one."""
+    curves, stops = runs.curves[summary.curve], runs.stops[summary.curve]
+    values, none = summary.of_runs(curves), np.zeros(len(curves.values), dtype=bool)
+    if summary.way == "at":  # a run that had come to rest stays there
+        at_rest = RunCurves(curves.axis, pd.DataFrame(curves.values).ffill(axis=1).to_numpy())
+        return np.where(np.isnan(values) & ~stops.moving, summary.of_runs(at_rest), values)
+    if summary.way == "crossing":
+        unknown, so_far = stops.unfinished & np.isinf(values), none
+    else:
+        is_settled = is_past_its_peak(curves.values, stops.moving) if "peak" in summary.way else none
+        unknown, so_far = stops.cut & ~is_settled, stops.moving & ~stops.cut & ~is_settled
+    if unknown.any():
+        text = f"{quoted(name)} is unknown in {counted(unknown.sum(), 'run')} that stopped on the way."
+        notes.append(Note(text, Topic.ROWS, name, caveat=True))
+        values[unknown] = np.nan
+    if so_far.any():
+        text = f"In {counted(so_far.sum(), 'run')} {quoted(name)} counts only until the run stopped early."
+        notes.append(Note(text, Topic.STOPS, name, caveat=True))
+    if (never := np.isinf(values)).any():
+        end = curves.axis.texts()[-1]
+        text = f"In {counted(never.sum(), 'run')} it never happens, so {quoted(name)} is the axis's end, {end}."
+        notes.append(Note(text, Topic.ROWS, name, caveat=True))
+        values[never] = curves.axis.values[-1]
+    return values
 
 
 def _wanted_families(
@@ -135,7 +152,8 @@ def _folded(runs: Runs, families: dict[str, Family], axis: str | None) -> Runs:
 
 def _without_codes(runs: Runs) -> Runs:
     """A run that crashed may go on with a code such as -999 in place of its values. It then counts as cut off."""
-    curves, notes, crashed = dict(runs.curves), list(runs.notes), {}
+    curves, notes = dict(runs.curves), list(runs.notes)
+    crashed = dict.fromkeys(curves, np.zeros(len(runs.frame), dtype=bool))
     for name, each in runs.curves.items():
         code = failed_runs(pd.DataFrame({name: each.values.ravel()}), [name])
         # Among so many values a real one may look like a code, but not one that lies outside all the others.
@@ -145,8 +163,11 @@ def _without_codes(runs: Runs) -> Runs:
             crashed[name] = rows[:, -1] & is_short(curves[name], -1)
             text = f"In {counted(rows.any(axis=1).sum(), 'run')} {quoted(name)} has {code.value:g}, read as no value."
             notes.append(Note(text, Topic.ROWS, name, caveat=True))
-    cut = {name: cut_off(each, curves.values()) | crashed.get(name, False) for name, each in curves.items()}
-    return replace(runs, curves=curves, notes=notes, cut=cut)
+    # A status or the number of steps tells when a run stopped, but was not set before it.
+    settings = runs.frame.drop(columns=[*curves, *runs.marked], errors="ignore")
+    settings = settings[[name for name in settings if failed_by_status(name, settings[name]) is None]]
+    stops = {name: stops_of(each, curves.values(), settings, crashed[name]) for name, each in curves.items()}
+    return replace(runs, curves=curves, notes=notes, stops=stops)
 
 
 def _cut_short(name: str, curves: RunCurves) -> Note | None:

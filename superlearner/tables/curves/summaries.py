@@ -8,7 +8,6 @@ import numpy as np
 
 from superlearner.errors import InputError
 from superlearner.tables.curves.axis import Axis, RunCurves
-from superlearner.tables.curves.stops import last_points
 from superlearner.tables.values.numerals import typed_number
 
 
@@ -92,19 +91,13 @@ class Summary:
     def of_runs(self, curves: RunCurves) -> np.ndarray:
         """Infinite for a run that never reaches the level, and NaN for one that has no value there."""
         take, argument, along = SUMMARIES[self.way].take, self._argument(curves.axis), curves.axis.values
+        if self.way == "total" and curves.axis.origin and np.ptp(np.diff(along)) < 0.15 * argument:
+            along, argument = np.arange(float(len(along))), 1  # each date stands for its week or month
         found = np.full(len(curves.values), np.nan)
         for row, run in enumerate(curves.values):
-            if (known := np.isfinite(run)).sum() > 1:
+            if (known := np.isfinite(run)).any():
                 found[row] = take(along[known], run[known], argument)
         return found
-
-    def is_settled(self, curves: RunCurves, found: np.ndarray) -> np.ndarray:
-        """A mask of the runs for which what was `found` would have stayed so, had they gone on."""
-        if self.way in ("peak", "time of peak"):
-            values = curves.values
-            highest, lowest = np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)
-            return values[np.arange(len(values)), last_points(values)] < (highest + lowest) / 2
-        return ~np.isinf(found) & (self.way in ("at", "crossing"))
 
     def _argument(self, axis: Axis) -> float:
         if self.way in ("at", "crossing") and not self.value:

@@ -63,7 +63,7 @@ def family_between(frame: pd.DataFrame, name: str, ends: Sequence[str]) -> Famil
 
 def looks_like_a_curve(stem: str, family: Family, frame: pd.DataFrame) -> bool:
     """Numbered inputs are independent, and numbered results differ in size. A curve's neighbouring points are alike."""
-    if len(family.columns) < FEWEST_UNASKED:
+    if len(family.columns) < FEWEST_UNASKED or list(frame.columns[:-1]) == family.columns:  # inputs, and one result
         return False
     starts = np.unique(np.linspace(0, len(family.columns) - 2, 30).astype(int))
     here, beside = (frame[[family.columns[start + step] for start in starts]].iloc[:2000] for step in (0, 1))

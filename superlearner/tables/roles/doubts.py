@@ -9,7 +9,7 @@ import pandas as pd
 from superlearner.tables.roles.bookkeeping import counts_replicates, is_count
 from superlearner.tables.roles.dependence import centred_ranks, predicted_from_earlier
 from superlearner.tables.roles.spread import even_columns, is_stepped
-from superlearner.tables.roles.twins import classes, twins
+from superlearner.tables.roles.twins import classes, rare_outcomes, twins
 from superlearner.tables.rows import as_numbers, setting_ids, split_by
 from superlearner.tables.runs import constant_within, one_at_a_time, run_columns
 
@@ -48,6 +48,8 @@ def doubtful_inputs(frame: pd.DataFrame, columns: list[str], outputs: list[str])
         sample = sample.sample(min(len(sample), SAMPLE_ROWS), random_state=0)
         rest = [name for name in rest if sample[name].nunique() > 1]
         found |= _by_values(sample, rest, outputs, [name for name in frame if name in numbers])
+    varied_alone = one_at_a_time(sample[rest]) if rest else []
+    found = rare_outcomes(frame.iloc[sample.index], [name for name in rest if name not in varied_alone]) | found
     # Results are usually written side by side.
     places = [frame.columns.get_loc(name) for name in [*found, *outputs]] if FOLLOWS in found.values() else [0]
     among = [name for name in frame.columns[min(places) : max(places)] if name in numbers and name not in outputs]

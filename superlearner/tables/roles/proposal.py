@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from superlearner.errors import InputError
+from superlearner.tables.failures import failed_by_status
 from superlearner.tables.layout.behaviorspace import reporters
 from superlearner.tables.layout.melted import find_melted
 from superlearner.tables.names import words_of
@@ -20,6 +21,8 @@ from superlearner.wording import joined, quoted
 
 ROLES = ("input", "output", "group", "weight", "ignored")
 MOST_OUTPUT_LABELS = 20
+FAIR_SHARE = 0.28  # of the runs: nearly a third
+STATUS_OR_SET = "Unless you set it, it says which runs failed, and those are left out."
 _OUTPUT_PREFIX = re.compile(r"o_|(?i:(out|output)[_.:])")
 _OUTPUT_NAME = re.compile(r"(output|outcome|response|result|target|objective|obj fn|response fn) ?\d*|y ?\d+")
 
@@ -41,7 +44,7 @@ def propose_roles(
     curves: those that stand for a curve, or sum one up. Other columns may be results too.
     traits: those curves' `Runs.traits`.
     """
-    frame = tidy_frame(frame).frame
+    frame, outputs = tidy_frame(frame).frame, list(outputs)
     roles = find_bookkeeping(frame)
     of_curves = {name: "It is a curve, or sums one up." for name in curves if name not in roles}
     usable = [name for name in frame if name not in roles]
@@ -52,11 +55,12 @@ def propose_roles(
     results |= of_curves
     if not results:
         results, doubts = _likely_results(frame, usable, [name for name in roles if roles[name][1] == STATUS])
+    doubts |= _doubtful_statuses(frame, outputs)
     for name, reason in (results | doubts).items():
         if column_kind(frame[name]) == "category" and frame[name].nunique() > MOST_OUTPUT_LABELS:
             roles[name] = "ignored", f"{reason} An output can have at most {MOST_OUTPUT_LABELS} labels."
         else:
-            roles[name] = "ignored" if reason in (MOSTLY_EMPTY, NUMBERS_RUNS) else "output", reason
+            roles[name] = "ignored" if reason in (MOSTLY_EMPTY, NUMBERS_RUNS, STATUS_OR_SET) else "output", reason
     plain = "input", "It varies between runs, and nothing marks it as a result."
     rows = [(name, column_kind(frame[name]), *roles.get(name, plain), name in doubts) for name in frame]
     return pd.DataFrame(rows, columns=["column", "kind", "role", "reason", "ask"])
@@ -74,7 +78,7 @@ def default_inputs(
     If one of those could be a result too, a RolesError gives the inputs to name.
     """
     frame = tidy_frame(frame).frame
-    outputs = [outputs] if isinstance(outputs, str) else list(outputs)
+    outputs, exclude, marked = [outputs] if isinstance(outputs, str) else list(outputs), list(exclude), list(marked)
     require_columns(frame, outputs)
     if (melted := find_melted(frame)) and melted.value in outputs and melted.label not in exclude:
         raise RolesError(
@@ -86,6 +90,7 @@ def default_inputs(
     results = _marked_results(frame, usable, marked)
     inputs = [name for name in usable if name not in outputs and name not in results]
     doubts = {} if results else _doubts(frame, inputs, outputs, traits)
+    doubts |= _doubtful_statuses(frame, [*outputs, *exclude, *marked])
     if doubts:
         likely = [name for name in inputs if name not in doubts]
         reasons = " ".join(f"{quoted(name)}: {doubts[name]}" for name in list(doubts)[:3])
@@ -98,6 +103,15 @@ def default_inputs(
     if not inputs:
         raise InputError("No input is left: the other columns are constant, empty, text or counters. Name the inputs.")
     return inputs
+
+
+def _doubtful_statuses(frame: pd.DataFrame, results: Iterable[str]) -> dict[str, str]:
+    """A bearing may be set to 'ok' or 'worn'. A design would then give each label a fair share of the runs."""
+    labelled = [
+        name for name in frame.columns.difference(list(results), sort=False) if column_kind(frame[name]) == "category"
+    ]
+    failed = {name: failed_by_status(name, frame[name]) for name in labelled}
+    return {name: STATUS_OR_SET for name, rows in failed.items() if rows is not None and rows.mean() > FAIR_SHARE}
 
 
 def _marked_results(frame: pd.DataFrame, columns: list[str], marked: Iterable[str]) -> dict[str, str]:

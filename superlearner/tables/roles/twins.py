@@ -7,10 +7,12 @@ lazy from scipy.special import chdtrc
 from superlearner.tables.roles.dependence import added_share
 from superlearner.tables.roles.spread import CLEARLY_EVEN, evenness, is_stepped
 from superlearner.tables.rows import as_numbers, setting_ids
+from superlearner.tables.values.columns import column_kind
 from superlearner.wording import quoted
 
 FEW_ROWS, MOST_CLASSES, FEWEST_IDLE = 30, 10, 2
 CHANCE, SMALL_CHANCE = 1e-2, 1e-3
+USUAL_SHARE = 0.75  # of the runs
 SOME_SHARE, MOSTLY, NEAR_COPY, SAME = 0.2, 0.6, 0.85, 0.98
 
 
@@ -27,17 +29,20 @@ def twins(numbers: pd.DataFrame, columns: list[str], even: list[str], output: st
 
 def restating(columns: pd.DataFrame, traits: pd.DataFrame) -> dict[str, str]:
     """Columns that are a trait of a curve, such as its peak. An input that sets that trait would look chosen."""
-    numbers, found = pd.DataFrame({name: as_numbers(values) for name, values in columns.items()}), {}
-    ranks = traits.loc[:, traits.nunique() > 2].rank()
+    numbers = pd.DataFrame({name: as_numbers(values) for name, values in columns.items()})
+    ranks, copies = traits.loc[:, traits.nunique() > 2].rank(), {}
     for name in numbers.columns[numbers.nunique() > 2] if ranks.size else ():
         with np.errstate(all="ignore"):
             alike = ranks.corrwith(numbers[name].rank()).abs().fillna(0)
-        others = [other for other in numbers if other != name]
-        if alike.max() > SAME and (
-            evenness(numbers[name].to_numpy()) < 0 or added_share(numbers, name, [], others, CHANCE)
-        ):
-            found[name] = f"It rises and falls with {alike.idxmax()}."
-    return found
+        if alike.max() > SAME:
+            copies[name] = f"It rises and falls with {alike.idxmax()}."
+    # Replicates are no further evidence of how the columns are spread.
+    numbers, others = numbers.drop_duplicates(), [name for name in numbers if name not in copies]
+    return {
+        name: reason
+        for name, reason in copies.items()
+        if evenness(numbers[name].to_numpy()) < 0 or added_share(numbers, name, [], others, CHANCE)
+    }
 
 
 def classes(numbers: pd.DataFrame, columns: list[str], output: str) -> dict[str, str]:
@@ -50,16 +55,31 @@ def classes(numbers: pd.DataFrame, columns: list[str], output: str) -> dict[str,
         ranges = numbers[output].groupby(numbers[name]).agg(["min", "max", "size"]).sort_values("min")
         gaps = ranges["min"].to_numpy()[1:] - ranges["max"].to_numpy()[:-1]
         spacing = ((ranges["max"] - ranges["min"]) / ranges["size"]).to_numpy()
-        if not (gaps > 0).all():
-            continue
-        touching = ranges["size"].min() > 2 and (gaps < 2 * (spacing[1:] + spacing[:-1])).all()
-        sizes = ranges["size"].to_numpy()
-        unequal = chdtrc(len(sizes) - 1, np.sum((sizes - sizes.mean()) ** 2) / sizes.mean()) < SMALL_CHANCE
-        if touching or unequal or _has_a_dead_class(numbers, name, columns, output):
+        sizes, are_apart = ranges["size"].to_numpy(), (gaps > 0).all()
+        touching = sizes.min() > 2 and (gaps < 2 * (spacing[1:] + spacing[:-1])).all()
+        if are_apart and (touching or _is_unequal(sizes) or _has_a_dead_class(numbers, name, columns, output)):
             found.append(name)
     # In a grid, the other inputs recur with each of an input's values.
     found = [name for name in found if setting_ids(numbers[columns].drop(columns=name)).max() >= len(numbers) / 2]
     return dict.fromkeys(found, f"It only says which range {quoted(output)} is in.")
+
+
+def rare_outcomes(frame: pd.DataFrame, columns: list[str]) -> dict[str, str]:
+    """Labels that are one word in nearly every run, as a solver's report is. A design shares them out."""
+    found = {}
+    for name in (name for name in columns if column_kind(frame[name]) == "category"):
+        counts = frame[name].value_counts()
+        if (
+            0 < len(counts) <= MOST_CLASSES
+            and counts.max() >= USUAL_SHARE * counts.sum()
+            and _is_unequal(counts[counts > 0].to_numpy())
+        ):
+            found[name] = f"It is {quoted(counts.idxmax())} in nearly every run, and may say how each one ended."
+    return found
+
+
+def _is_unequal(sizes: np.ndarray) -> bool:
+    return len(sizes) > 1 and chdtrc(len(sizes) - 1, np.sum((sizes - sizes.mean()) ** 2) / sizes.mean()) < SMALL_CHANCE
 
 
 def _has_a_dead_class(numbers: pd.DataFrame, name: str, columns: list[str], output: str) -> bool:

@@ -6,6 +6,7 @@ import pytest
 import true_curves as true
 
 from superlearner import InputError, read_table
+from superlearner.notes import Topic
 from superlearner.tables import Summary, Upload, as_runs, evident_axis, propose_roles
 from superlearner.tables.curves.axis import Axis, RunCurves, read_dates
 from superlearner.tables.curves.wide import find_families
@@ -129,12 +130,21 @@ def test_a_random_runs_own_peak_is_asked_about_and_an_input_that_sets_the_peak_i
         (["c_0p5", "c_1p0", "c_1p5"], "c", "axis", [0.5, 1, 1.5]),
         (["08:30", "09:00", "13:15"], "curve", "hour", [8.5, 9, 13.25]),
         (["c_30min", "c_1h", "c_2h", "c_1d"], "c", "h", [0.5, 1, 2, 24]),
+        (["22:00", "23:00", "01:00"], "curve", "hour", [22, 23, 25]),
+        (["12am", "11am", "1pm"], "curve", "hour", [0, 11, 13]),
+        (["T_0600", "T_0630", "T_0700"], "T", "hour", [6, 6.5, 7]),
+        (["Q_Nov", "Q_Dec", "Q_Jan"], "Q", "month", [11, 12, 13]),
+        (["Dec-23", "Jan-24", "Feb-24"], "curve", "date", [0, 31, 62]),
+        (["2024Q4", "2025Q1", "2025Q2"], "curve", "date", [0, 92, 182]),
+        (["2024-W52", "2025-W01", "2025-W02"], "curve", "date", [0, 7, 14]),
+        (["01/01/2024", "01/02/2024", "01/03/2024"], "curve", "date", [0, 31, 60]),
+        (["L_500Hz", "L_750Hz", "L_2kHz"], "L", "Hz", [500, 750, 2000]),
         (["y_202311", "y_202312", "y_202401"], "y", "date", [0, 30, 61]),
         (["20231230", "20231231", "20240101"], "curve", "date", [0, 1, 2]),
     ],
 )
 def test_names_as_people_write_them(columns, name, axis, places):
-    ((found, family),) = find_families(["x0", "x1", *columns[::-1]]).items()
+    ((found, family),) = find_families(["x0", "x1", *columns]).items()
     assert (found, family.columns, family.axis.name) == (name, columns, axis)
     assert family.axis.values == pytest.approx(places)
 
@@ -143,6 +153,29 @@ def test_a_long_tables_months_may_be_written_as_numbers():
     months = pd.date_range("2020-01-01", periods=60, freq="MS")
     runs = as_runs(LONG.assign(day=months.strftime("%Y%m").astype(int)[LONG["day"].astype(int)]), ["y"], "day")
     assert list(runs.curves["y"].axis.index()) == list(months)
+    assert Summary("total", "y").of_runs(runs.curves["y"]) == pytest.approx(CURVES.sum(axis=1))
+
+
+@pytest.mark.parametrize("cause", ["chance", "a setting"])
+def test_a_run_that_a_setting_stops_is_summed_up_until_then_and_one_that_crashes_is_not(cause):
+    rng, t = np.random.default_rng(0), np.arange(60.0)
+    design = pd.DataFrame(rng.uniform(1, 3, (60, 2)), columns=["a", "b"])
+    late = design[["b"]].to_numpy() * (t - 25).clip(0) + 0.5  # flat until every crash is over
+    ends = np.where(np.arange(60) % 4, 60, rng.integers(8, 22, 60)) if cause == "chance" else 90 / design["a"]
+    whole = np.where(t < np.array(ends)[:, None], late, np.nan)
+    runs = as_runs(design.join(pd.DataFrame(whole).add_prefix("y_")), ["total of y"])
+    expected = whole.sum(axis=1) if cause == "chance" else np.nansum(whole, axis=1)
+    np.testing.assert_allclose(runs.frame["total of y"], expected)
+    assert any(note.topic == Topic.STOPS for note in runs.notes) == (cause != "chance")
+
+
+def test_a_run_that_has_died_out_stays_so():
+    table = pd.DataFrame([[3, 1, 0, np.nan, np.nan], [0, *[np.nan] * 4], [3, 5, 9, 4, 2]]).add_prefix("y_")
+    assert as_runs(table, ["y at 3", "total of y"]).frame[["y at 3", "total of y"]].values.tolist() == [
+        [0, 4],
+        [0, 0],
+        [4, 23],
+    ]
 
 
 def test_a_run_that_was_cut_off_has_only_the_summaries_that_it_had_settled():

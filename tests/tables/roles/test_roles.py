@@ -234,3 +234,14 @@ def test_a_label_for_runs_that_came_to_nothing_is_asked_about_and_a_strong_input
     assert "k" in asked_about(table)
     table["k"] = rng.choice(["p", "q"], 100)
     assert not asked_about(table.assign(z=table.eval("a + b + 9 * (k == 'p')")))
+
+
+def test_a_report_in_any_language_and_a_status_that_may_be_a_setting_are_asked_about(rng):
+    table = drawn(rng, 80).eval("z = a + b")
+    rare = table.assign(k=np.where(np.arange(80) % 8, "erfolgreich", "Fehler"))
+    bearings = table.assign(k=np.tile(["OK", "worn"], 40))
+    for each in (rare, bearings):
+        assert "k" in asked_about(each)
+        with pytest.raises(RolesError, match="'k'"):
+            default_inputs(each, "z")
+    assert default_inputs(table.assign(k=np.where(np.arange(80) % 8, "OK", "worn")), "z") == list("abc")
