@@ -35,4 +35,5 @@ def refitted(
     fits = sum(len(plan.choices) for plan in plans)
     stacking = Stacking(data.features, plans, **engine, progress=lambda now: progress(now.done / fits))
     ensembles = iter(stacking.refit([ensemble.blend for _ in samples for ensemble in trained.ensembles]))
-    return [replace(trained, ensembles=tuple(next(ensembles) for _ in members), space=data.space) for _ in samples]
+    bare = replace(trained, space=data.space, distribution=None)  # which has seen every row, and may predict
+    return [replace(bare, ensembles=tuple(next(ensembles) for _ in members)) for _ in samples]

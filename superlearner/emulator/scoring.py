@@ -90,6 +90,13 @@ def raised(row: Row, added: float, spread: float) -> Row:
     return row | {"r2_at_runs": row["r2"], "r2": r2, "rmse": rmse, "mae": mae}
 
 
+def instead(scores: list[Row], own: Row, candidate: str, label: str) -> list[Row]:
+    """An output's rows, where something that is no candidate has taken over from them, with its `own` scores."""
+    whole = {name: value for name, value in scores[0].items() if not name.endswith("_sd")} | own
+    unused = [row | {share: 0.0 for share in ("weight", "importance") if share in row} for row in scores[1:]]
+    return [whole, whole | {"candidate": candidate, "label": label, "note": "", "weight": 1.0, "seconds": 0.0}, *unused]
+
+
 def with_wild_runs(trained: TrainedOutput) -> Row:
     assert trained.wild
     observed = np.concatenate([trained.observed, trained.wild.observed])

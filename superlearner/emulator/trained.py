@@ -63,12 +63,19 @@ class TrainedOutput(Record):
     def name(self) -> str:
         return self.kind.name
 
+    @property
+    def is_read_off(self) -> bool:
+        """Whether something else predicts it, in place of its ensembles."""
+        return bool(self.crossing or (self.distribution and self.distribution.gives_mean))
+
     def predict(self, coded: np.ndarray) -> np.ndarray:
         """A number for each setting; or, for a curve or several labels, a row."""
         if not len(coded):
             return self.held_out[:0]
         if self.crossing:
             return self.crossing.of(self.crossing.curve.predict(coded))
+        if self.state and self.distribution and self.distribution.gives_mean:
+            return np.clip(self.distribution.means(self.space, coded, self.state.predict(coded)), *self.kind.limits)
         features = self.space.features(coded)
         return self.kind.decode([each.predict(features) for each in self.ensembles])
 
@@ -87,7 +94,7 @@ class TrainedOutput(Record):
     def sweep(self, coded: np.ndarray, column: int, grid: np.ndarray) -> np.ndarray:
         """Predictions (rows x grid) with one input set to each value of the grid in turn."""
         widths = self.space.widths()
-        if widths[column] > 1 or self.crossing:
+        if widths[column] > 1 or self.is_read_off:
             return plain_sweep(self.predict, coded, column, grid)
         features, grid = self.space.features(coded), np.asarray(grid, dtype=float)
         return self.kind.decode([each.sweep(features, sum(widths[:column]), grid) for each in self.ensembles])
@@ -108,7 +115,7 @@ class TrainedOutput(Record):
         return {
             choice.label: replace(self, ensembles=tuple(each.alone(choice.name) for each in self.ensembles))
             for choice in self.choices
-            if not self.crossing and all(choice.name in each.members for each in self.ensembles)
+            if not self.is_read_off and all(choice.name in each.members for each in self.ensembles)
         }
 
     @property

@@ -10,7 +10,7 @@ import pandas as pd
 from superlearner.candidates import Choice, for_failures
 from superlearner.checks import explains_misspelt_keywords
 from superlearner.emulator import scoring
-from superlearner.emulator.chance.training import with_chance
+from superlearner.emulator.chance.training import rescored, with_chance
 from superlearner.emulator.curves.procedure import CurveProcedure
 from superlearner.emulator.curves.reading_off import crossings_alike, with_crossings
 from superlearner.emulator.dataset import prepare
@@ -153,7 +153,9 @@ def train_by(
     results = {name: each.result(data, stack_of) for name, each in main.items()}
     will_run, will_run_scores = results.pop(WILL_RUN) if data.will_run else (None, [])
     trained = with_chance(data, {name: output for name, (output, _) in results.items()}, **engine)
-    results = with_crossings(data, {name: (trained[name], scores) for name, (_, scores) in results.items()})
+    results = with_crossings(
+        data, {name: rescored(data, trained[name], scores) for name, (_, scores) in results.items()}
+    )
     trained = {name: output for name, (output, _) in results.items()}
     for name, wild in data.wild.items():
         predicted = trained[name].predict(data.settings[wild.setting_ids])

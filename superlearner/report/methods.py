@@ -105,6 +105,8 @@ def _procedure(emulator: Emulator, trained: TrainedOutput) -> str:
         )
     if trained.crossing:
         held += f" The time was read off the emulated {trained.crossing.curve.name} instead, which did better."
+    elif trained.is_read_off:
+        held += " The mean of each of a run's two states, weighted by its chance, was used instead, which did better."
     if isinstance(trained.kind, Labels):
         held += " Each label was learned against the rest, and the probabilities were rescaled to sum to one."
     if trained.kind.log:

@@ -28,6 +28,10 @@ class Part:
     guide: Predictor | None = None  # of a state's own mean, which its runs lie around. Otherwise that is the output's
     stray: float = 0.0  # the furthest that a held-out run lay from its guide
     chance_share: float = 1.0  # of the runs' squared strays. The rest is the guide's own error
+    mean: float = 0.0  # of the runs
+
+    def means(self, features: np.ndarray) -> np.ndarray:
+        return self.guide.predict(features) if self.guide else np.full(len(features), self.mean, like=features)
 
     def quantiles(self, features: np.ndarray, centres: np.ndarray) -> np.ndarray:
         found = np.full((len(features), len(SCORES)), self.span[0], like=features)
@@ -67,6 +71,12 @@ class Distribution:
     rows: np.ndarray  # positions among the output's rows
     shares: np.ndarray  # for each of those: the share of its held-out distribution that lies below it
     shares_in_state: np.ndarray  # the same among the runs of its own state
+    gives_mean: bool = False  # whether the states' means, combined, predict the output in place of its ensembles
+
+    def means(self, space: Space, coded: np.ndarray, upper: np.ndarray) -> np.ndarray:
+        """Given the chance of the `upper` state."""
+        low, high = (each.means(place(space, coded)[:, self.columns]) for each in self.parts)
+        return low + upper * (high - low)
 
     def quantiles(self, part: int, space: Space, coded: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """Some may pass the output's limits."""

@@ -20,6 +20,7 @@ from superlearner.emulator.chance.endings import can_die_out
 from superlearner.emulator.chance.quantiles import mixed_values_at, scores_of, stretched
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.trained import TrainedOutput
+from superlearner.emulator.uncertainty import fit_error_model
 from superlearner.ensemble.folds import assign_folds
 from superlearner.predictors import Predictor
 from superlearner.predictors.mixture import SCORES
@@ -58,15 +59,23 @@ def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed:
     is_clustered = len(np.unique(trained.groups)) < len(np.unique(trained.setting_ids))
     independent = len(np.unique(trained.groups)) if is_clustered else len(rows)
 
-    def part_for(own: np.ndarray, offered: Sequence[Density]) -> tuple[Part, np.ndarray]:
+    def part_for(own: np.ndarray, offered: Sequence[Density]) -> tuple[Part, np.ndarray, np.ndarray]:
+        """Also gives each case's quantiles and its mean, out of fold."""
+        mean = float(observed[own].mean())
+        means = np.array([observed[own & (fold != k)].mean() for k in range(fold.max() + 1)])[fold]
         if not np.ptp(observed[own]):
             value = float(observed[own][0])
-            return Part((value, value), int(own.sum()), (), 1.0, {}), np.full((len(rows), len(SCORES)), value)
+            return (
+                Part((value, value), int(own.sum()), (), 1.0, {}, mean=mean),
+                np.full((len(rows), len(SCORES)), value),
+                means,
+            )
         # Roots and logarithms suit only an output that comes near to zero, beside its size.
         is_positive = not kind.log and 0 <= observed[own].min() < 0.3 * observed[own].mean()
         suited = [each for each in offered if is_positive or each.scale == "plain"]
         guide, centres = _guided(cases, own, seed) if offered is densities.WITHIN_A_STATE else (None, cases.centres)
-        return _fit_part(replace(cases, centres=centres), own, suited, anywhere, SCARCE / independent, guide)
+        part, table = _fit_part(replace(cases, centres=centres), own, suited, anywhere, SCARCE / independent, guide)
+        return replace(part, mean=mean), table, centres if guide else means
 
     everything = np.ones(len(rows), dtype=bool)
     if state and all(len(np.unique(fold[states == each])) > 1 for each in (0, 1)):
@@ -74,26 +83,37 @@ def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed:
         offers = [densities.WITHIN_A_STATE if own.sum() >= FEWEST_ROWS else densities.FOR_FEW_RUNS for own in masks]
         if can_die_out(replace(trained, state=state)):  # real runs stand in for those, in all but an interval
             offers[0] = densities.FOR_FEW_RUNS
-        parts, tables = zip(*map(part_for, masks, offers, strict=True), strict=True)
+        parts, tables, (low, high) = zip(*map(part_for, masks, offers, strict=True), strict=True)
         mixed = mixed_values_at(list(tables), state.held_out[of_state], SCORES)
         rival = part_for(everything, [densities.ONE_HUMP])[0]
         if _quantile_loss(_as_observed(mixed[:, SCORED], cases), cases.y) < TOLERATED * rival.losses["Blend"]:
             in_state = _shares(np.where(states[:, None], tables[1], tables[0]), cases, anywhere)
             found = Distribution(columns, parts, rows, _shares(mixed, cases, anywhere), in_state)
-            return replace(_doubted(trained, mixed, cases), distribution=found, state=state)
-    part, table = part_for(everything, densities.DENSITIES)
+            means = low + state.held_out[of_state] * (high - low)
+            return _with_second_means(replace(trained, distribution=found, state=state), means)
+    part, table, _ = part_for(everything, densities.DENSITIES)
     shares = _shares(table, cases, anywhere)
     return replace(trained, distribution=Distribution(columns, (part,), rows, shares, shares))
 
 
-def _doubted(trained: TrainedOutput, quantiles: np.ndarray, cases: Cases) -> TrainedOutput:
-    """The held-out `quantiles` give a second estimate of each mean. The first errs by about as much as they differ.
+def _with_second_means(trained: TrainedOutput, means: np.ndarray) -> TrainedOutput:
+    """The states give a second estimate of each held-out run's mean, which takes over if it is the better.
 
-    The residuals hardly show that error, since the two states lie so far apart.
+    Either errs by about as much as the two differ. The residuals hardly show that, since the states lie so far apart.
     """
-    model, gaps = trained.error_model, _as_observed(quantiles[:, SCORED], cases).mean(axis=1) - cases.centres
-    assert model
-    return replace(trained, error_model=replace(model, seen=model.seen.erring_at_least(float(np.mean(gaps**2)))))
+    distribution, model, kind = trained.distribution, trained.error_model, trained.kind
+    assert distribution and model
+    rows = distribution.rows
+    observed, first = kind.scaled(trained.observed[rows]), kind.centres(trained.held_out[rows])
+    # Where the folds cannot show the error between the runs, they cannot choose.
+    can_choose = len(rows) == len(trained.rows) and not (kind.log or model.unseen.swells or model.unseen.apart)
+    worse_by = float(np.mean((means - observed) ** 2) - np.mean((first - observed) ** 2))
+    if can_choose and worse_by < 0:
+        held_out = np.clip(means[np.argsort(rows)], *kind.limits)
+        trained = replace(trained, distribution=replace(distribution, gives_mean=True), held_out=held_out)
+        model = fit_error_model(trained, None)
+    seen = model.seen.erring_at_least(float(np.mean((means - first) ** 2)) - max(worse_by, 0))
+    return replace(trained, error_model=replace(model, seen=seen))
 
 
 def _guided(cases: Cases, own: np.ndarray, seed: int) -> tuple[Predictor, np.ndarray]:

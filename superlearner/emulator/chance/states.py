@@ -20,6 +20,7 @@ APART = 4.0  # Ashman's D. The two halves of a normal distribution have 2.6, and
 LARGE = 100  # a count. One that stays under the root of a usual large count has died out
 FEWEST_GROUPS = 4  # that end in each state
 SURPRISES = 0.05  # of the runs in the rarer state
+SURE, MANY_SURPRISES = 0.6, 0.3  # a probability; and a share of those runs again
 GOES_WITH = 0.9  # an AUC
 
 
@@ -41,6 +42,16 @@ def is_left_to_chance(state: TrainedOutput) -> bool:
     """Not where the inputs decide the state, as a label does that shifts every result."""
     rarer = min(state.observed.sum(), (1 - state.observed).sum())
     return bool(np.count_nonzero(np.abs(state.held_out - state.observed) > 0.5) > max(2, SURPRISES * rarer))
+
+
+def is_plainly_chance(state: TrainedOutput) -> bool:
+    """With no other sign of chance, a few misses beside a sharp threshold will not do."""
+    rarer = min(state.observed.sum(), (1 - state.observed).sum())
+    return bool(np.count_nonzero(np.abs(state.held_out - state.observed) > SURE) > max(4, MANY_SURPRISES * rarer))
+
+
+def dies_out(trained: TrainedOutput) -> bool:
+    return _split(trained)[2] == FATES
 
 
 def tied_to_a_state(trained: TrainedOutput, states: Iterable[TrainedOutput]) -> TrainedOutput:

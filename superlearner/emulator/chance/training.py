@@ -10,12 +10,19 @@ from superlearner.candidates import for_states
 from superlearner.emulator.chance.curves import fit_heights, is_a_random_pulse
 from superlearner.emulator.chance.endings import can_die_out
 from superlearner.emulator.chance.fitting import can_learn_a_distribution, with_distribution
-from superlearner.emulator.chance.states import is_left_to_chance, states_of, tied_to_a_state
+from superlearner.emulator.chance.states import (
+    dies_out,
+    is_left_to_chance,
+    is_plainly_chance,
+    states_of,
+    tied_to_a_state,
+)
 from superlearner.emulator.dataset import Dataset
 from superlearner.emulator.outputs.curve import Curve
 from superlearner.emulator.outputs.number import Number
 from superlearner.emulator.outputs.yes_no import YesNo
 from superlearner.emulator.procedure import Procedure
+from superlearner.emulator.scoring import Row, instead, scores_of
 from superlearner.emulator.trained import TrainedOutput
 from superlearner.emulator.uncertainty import fit_error_model
 from superlearner.ensemble.stacking import Stacking
@@ -28,6 +35,8 @@ SLIGHT, ROUNDING = 0.002, 0.7  # a share of a curve's range; and what rounding t
 def with_chance(data: Dataset, trained: dict[str, TrainedOutput], **engine: Any) -> dict[str, TrainedOutput]:
     """`engine` holds the keywords of Stacking."""
     rough = {name for name, each in trained.items() if _is_rough(each)}
+    others = [each for name, each in trained.items() if isinstance(each.kind, Curve) and name not in rough]
+    rough |= _dying_by_chance(data, [each for each in others if each.ceiling is None], engine)
     rough |= {name for name, summary in data.runs.summaries.items() if summary.curve in rough}
     trained = {name: replace(each, is_rough=name in rough) for name, each in trained.items()}
     numbers = [
@@ -51,6 +60,20 @@ def with_chance(data: Dataset, trained: dict[str, TrainedOutput], **engine: Any)
     in_use = [each.state for each in trained.values() if each.state]
     outcomes = [each for each in trained.values() if isinstance(each.kind, YesNo)]
     return trained | {each.name: tied_to_a_state(each, in_use) for each in outcomes}
+
+
+def rescored(data: Dataset, trained: TrainedOutput, scores: list[Row]) -> tuple[TrainedOutput, list[Row]]:
+    """With the scores of its states' combined mean, if that has taken over."""
+    if not trained.is_read_off:
+        return trained, scores
+    own = scores_of(data.outputs[trained.name], trained.held_out)
+    return replace(trained, r2=own["r2"]), instead(scores, own, "states", "Its two states, combined")
+
+
+def _dying_by_chance(data: Dataset, curves: list[TrainedOutput], engine: dict[str, Any]) -> set[str]:
+    """Curves of large counts can be smooth, and yet die out at settings like those at which others take off."""
+    counts = [each for each in curves if each.is_whole and can_learn_a_distribution(each) and dies_out(each)]
+    return {name for name, state in _trained_states(data, counts, engine).items() if is_plainly_chance(state)}
 
 
 def _trained_states(data: Dataset, outputs: list[TrainedOutput], engine: dict[str, Any]) -> dict[str, TrainedOutput]:

@@ -12,7 +12,6 @@ from superlearner.emulator.uncertainty import fit_error_model
 from superlearner.tables import typed_number
 
 CLEARLY_BETTER = 0.7  # times the error of the output's own super learner
-READ_OFF = {"candidate": "read_off", "label": "Read off the curve", "note": "", "weight": 1.0, "seconds": 0.0}
 
 Result = tuple[TrainedOutput, list[scoring.Row]]
 Holdout = tuple[scoring.Check, np.ndarray, TrainedOutput]
@@ -53,6 +52,4 @@ def _read_off(data: Dataset, trained: TrainedOutput, scores: list[scoring.Row], 
     trained = replace(trained, crossing=crossing, held_out=held_out, r2=own["r2"], instability=0.0, distribution=None)
     model = fit_error_model(trained, None)
     trained = replace(trained, state=None, error_model=replace(model, seen=model.seen.without_noise()))
-    whole = {name: value for name, value in whole.items() if not name.endswith("_sd")} | own
-    unused = [row | {share: 0.0 for share in ("weight", "importance") if share in row} for row in scores[1:]]
-    return trained, [whole, whole | READ_OFF, *unused]
+    return trained, scoring.instead(scores, own, "read_off", "Read off the curve")

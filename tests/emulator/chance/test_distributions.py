@@ -76,6 +76,25 @@ def test_runs_that_take_off_follow_a_steep_mean():
     assert sl.chance(emulator, {"y": (5001, None)}, drawn).probability < 0.005
 
 
+def test_smooth_curves_that_die_out_by_chance_over_decades_of_size():
+    def cases(design, seed):
+        rng, people = np.random.default_rng(seed), (1000 * 100 ** design["b"].to_numpy()).astype(int)
+        healthy, found = people - 1, [np.ones_like(people)]
+        for _ in range(24):
+            found.append(rng.binomial(healthy, -np.expm1(-(1.4 + 2.5 * design["a"].to_numpy()) * found[-1] / people)))
+            healthy = healthy - found[-1]
+        return pd.DataFrame(np.column_stack(found[1:])).add_prefix("y_")
+
+    design, at = true.settings(400)[["a", "b"]], pd.DataFrame({"a": [0.2], "b": 0.3})
+    emulator = sl.train(design.join(cases(design, 0)), ["y", "total of y"], ["a", "b"], **QUICK)
+    truth = cases(at.loc[[0] * 5000], 1)
+    assert emulator.predict(at)["total of y"][0] == pytest.approx(truth.sum(axis=1).mean(), rel=0.2)
+    found = sl.chance(emulator, {"y": (20, None)}, at.iloc[0].to_dict())
+    assert found.probability == pytest.approx(np.mean(truth.max(axis=1) >= 20), rel=0.2)
+    assert emulator.output("total of y").is_read_off
+    assert sl.permutation_importance(emulator, "total of y", n_jobs=1).iloc[:, 0].idxmax() == "b"
+
+
 def test_a_ratio_of_two_random_outputs_scatters_as_the_runs_do():
     def runs(design):
         table = true.runs(true.skewed, design)
