@@ -42,7 +42,11 @@ def scale_over(span: Span, log: bool) -> dict[str, Any]:
     decades = np.log10(span[1]) - np.log10(span[0])  # Plotly's own ticks between decades are bare digits
     if decades >= 2:
         return {"type": "log", "dtick": np.ceil(decades / 6)}
-    return {"type": "log", "minorloglabels": "complete"} | ({"dtick": "D2"} if decades > 0.7 else {})
+    if decades <= 0.7:
+        return {"type": "log", "minorloglabels": "complete"}
+    first = math.floor(math.log10(span[0]))  # it would set those in smaller type, too
+    ticks = [step * 10.0**power for power in range(first - 1, first + 4) for step in (1, 2, 5)]
+    return {"type": "log", "tickvals": ticks, "ticktext": [number(each, 1) for each in ticks]}
 
 
 def panel_axes(position: int) -> dict[str, str]:

@@ -18,7 +18,7 @@ from superlearner.wording import between, joined, number, percent, with_interval
 
 BINS, HEIGHT = 50, 220
 WITHIN, REST = PALETTE[1], PALETTE[0]
-NOTABLE = 0.02
+NOTABLE, SLIGHT = 0.02, 0.0005
 FLAT = 0.52  # the middle half's share of the width of the middle 90%: 0.41 in a normal hump, and 0.56 where it is even
 Bounds = tuple[float | None, float | None]
 
@@ -169,9 +169,9 @@ def spread_reading(found: Spread, title: Titles = str) -> str:
 
 def doubts_reading(found: Chance) -> str:
     doubts = []
-    if found.beyond >= 0.0005:
+    if found.beyond >= SLIGHT:
         doubts.append(f"{percent(found.beyond)} of the draws lie beyond the runs, where the emulator guesses.")
-    if found.failing >= NOTABLE:
+    if found.failing >= SLIGHT:
         doubts.append(f"At {percent(found.failing)} of all draws a run may fail. Those are counted as if it worked.")
     return " ".join(doubts) or "The draws lie among the runs."
 

@@ -75,8 +75,8 @@ class Posterior:
         emulator.uncertain.update({name: self.as_uncertain(name) for name in from_posterior(emulator.uncertain)})
 
     def as_uncertain(self, name: str) -> Any:
-        """One input, as `chance` takes it."""
-        return {"rows": self.draws[name].tolist(), POSTERIOR: True} if name in self.unknown else self.best[name]
+        """One input, as `chance` takes it. One that was known may be unknown in the next calibration."""
+        return {"rows": self.draws[name].tolist(), POSTERIOR: True}
 
     @classmethod
     def kept_in(cls, emulator: Emulator) -> Self | None:

@@ -26,8 +26,9 @@ def readings(posterior: Posterior, title: Titles = str) -> list[str]:
         return []
     draws, prior = posterior.draws[posterior.unknown], posterior.prior[posterior.unknown]
     widths = _widths(posterior)
-    wide = list(widths[widths > STILL_WIDE].index[:MOST_PAIRED])
-    ties = {pair: _tie(draws[list(pair)], prior[list(pair)], title) for pair in combinations(wide, 2)}
+    loose = list(widths[widths > STILL_WIDE / 4].index[:MOST_PAIRED])
+    wide = [pair for pair in combinations(loose, 2) if widths[list(pair)].max() > STILL_WIDE]
+    ties = {pair: _tie(draws[list(pair)], prior[list(pair)], title) for pair in wide}
     pairs = {pair: text for pair, text in ties.items() if text}
     silent = [name for name in draws if _distance(draws[name], prior[name]) < UNINFORMED]
     silent = [name for name in silent if not any(name in pair for pair in pairs)]

@@ -1,7 +1,7 @@
 """Inputs that are not known exactly, and how each is drawn."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ class Drawn(Input):
 
     draw: Draw
     rows: int = 0  # if it is taken from a table's rows, their number
+    is_a_sample: bool = False  # whether those rows are only draws, and so lack the tails of what they stand for
 
     def from_unit(self, unit: np.ndarray) -> np.ndarray:
         codes = self.draw(unit.clip(EDGE, 1 - EDGE))
@@ -51,6 +52,11 @@ def from_posterior(uncertain: Mapping[str, Any]) -> list[str]:
     return [name for name, given in uncertain.items() if isinstance(given, Mapping) and POSTERIOR in given]
 
 
+def rarest_shown(space: Space) -> float:
+    """The chance below which an event may be missing from the rows that stand for a posterior."""
+    return max((3 / each.rows for each in space if isinstance(each, Drawn) and each.is_a_sample), default=0.0)
+
+
 def from_rows(space: Space) -> list[int]:
     return [column for column, each in enumerate(space) if isinstance(each, Drawn) and each.rows]
 
@@ -70,7 +76,10 @@ def _distributed(each: Input, given: Any) -> Input:
         codes = each.encode(pd.Series(given["rows"]))
         if not len(codes) or np.isnan(codes).any():
             raise InputError(f"{quoted(each.name)} has no value in some of the rows. Fill them in, or remove them.")
-        return _drawn(each, lambda unit: codes[(unit * len(codes)).astype(int)], len(codes))
+        if not np.ptp(codes):
+            return each.restrict([each.value(codes[0])])
+        drawn = _drawn(each, lambda unit: codes[(unit * len(codes)).astype(int)], len(codes))
+        return replace(drawn, is_a_sample=POSTERIOR in given)
     if keys is None and not hasattr(given, "ppf"):
         return each.restrict(given)
     if each.levels:

@@ -13,7 +13,7 @@ from superlearner.checks import require_level
 from superlearner.emulator import Emulator, NewRuns, Ranges, Space, TrainedOutput, layers_of, may_fail
 from superlearner.errors import InputError
 from superlearner.explore.predictions import outside_the_runs
-from superlearner.explore.risk.inputs import Uncertain, drawn_settings, uncertain_space
+from superlearner.explore.risk.inputs import Uncertain, drawn_settings, rarest_shown, uncertain_space
 from superlearner.explore.risk.limits import Requirements, closed_ends, room
 from superlearner.explore.sampling import even_units
 from superlearner.tables import Summary
@@ -82,6 +82,7 @@ class Outlook:
         low, high = np.quantile(draws.weights @ worlds, [(1 - level) / 2, (1 + level) / 2])
         lower = max(0.0, found - np.hypot(max(0, found - low), sampling))
         upper = max(found + np.hypot(max(0, high - found), sampling), UNSEEN if draws is not self else 3 / len(shares))
+        upper = max(upper, found + rarest_shown(self.space))
         ends = np.clip([1 - found, 1 - upper, 1 - lower] if is_common else [found, lower, upper], 0, 1).tolist()
         return Chance(ends[0], ends[1], ends[2], level, float(self.outside.mean()), self._failing)
 

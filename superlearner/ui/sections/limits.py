@@ -45,7 +45,7 @@ def chance_origin(outlook: Outlook, limits: dict[str, Bounds], title: str, **mor
     """Each output that is drawn is named, with a limit or not, since together they decide the draws."""
     emulator, view, found = outlook.emulator, session.tab().view, chance_of(outlook, limits)
     named = {name: limits.get(name, (None, None)) for name in outlook.names}
-    doubts = charts.doubts_reading(found) if is_doubtful(found) or found.failing >= charts.NOTABLE else ""
+    doubts = charts.doubts_reading(found) if is_doubtful(found) or found.failing >= charts.SLIGHT else ""
     event = joined((charts.limit_text(emulator, *each) for each in limits.items()), None)
     return Origin(
         emulator,
@@ -66,7 +66,8 @@ def axis_titles(emulator: Emulator, name: str, is_curve: bool = False) -> dict[s
     """Layout for a chart of new runs that is shown without the page's own heading."""
     output = emulator.title(name)
     titles = (emulator.title(emulator.curve(name)[1].axis.name), output) if is_curve else (output, "Share of runs")
-    return {axis: {"title": {"text": plotly_safe(text)}} for axis, text in zip(("xaxis", "yaxis"), titles, strict=True)}
+    across, up = ({"title": {"text": plotly_safe(text), "standoff": 10}, "automargin": True} for text in titles)
+    return {"xaxis": across, "yaxis": up}
 
 
 def is_doubtful(found: Chance) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import Any, Literal
 
+import numpy as np
 import streamlit as st
 
 from superlearner.emulator import Emulator, Input
@@ -14,7 +15,7 @@ from superlearner.ui.sections.ranges import for_each_input
 from superlearner.ui.session import kept
 from superlearner.ui.text import markdown_safe
 from superlearner.ui.widgets import input_errors
-from superlearner.wording import counted, joined
+from superlearner.wording import counted, joined, number
 from superlearner.workspace import SITE
 
 RANGE, FIXED, ABOUT, SKEWED, ROWS = "Anywhere in a range", "Fixed", "About, give or take", "Skewed", "Rows from a file"
@@ -62,6 +63,8 @@ def _control(emulator: Emulator, each: Input, typical: Any, purpose: Purpose) ->
     tie = kept(f"{purpose}-way-{name}", way, lambda way: store(starts[way]))
     shown_as = {ROWS: "From the posterior"} if from_posterior({name: given}) else {}
     st.selectbox(label, list(starts | {way: None}), format_func=lambda way: shown_as.get(way, way), **tie)
+    if shown_as and isinstance(given, dict) and not each.levels:
+        st.caption(" to ".join(dict.fromkeys(map(number, np.quantile(given["rows"], [0.05, 0.95])))))
     box = partial(_box, f"{purpose}-{name}")
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         if way == FIXED:

@@ -156,6 +156,11 @@ def test_inputs_that_are_drawn_from_the_posterior_follow_a_new_one_and_carry_its
     emulator.uncertain |= {"a": sl.calibrate(toy, {"mean": (2, 0.1)}).as_uncertain("a"), "n": 3}
     sl.calibrate(toy, {"mean": (10, 0.1)}).keep_in(emulator)
     assert sl.chance(emulator, {"mean": (9, None)}).probability > 0.99 and emulator.uncertain["n"] == 3
+    assert sl.chance(emulator, {"mean": (12.5, None)}).upper >= 3 / 2000  # so few draws cannot rule it out
+    sl.calibrate(toy, {"slope": (2, 0.1)}, {"a": 0.5}).keep_in(emulator)
+    assert sl.chance(emulator, {"mean": (3.9, 4.1)}).probability > 0.99
+    sl.calibrate(toy, {"mean": (10, 0.1)}).keep_in(emulator)
+    assert sl.chance(emulator, {"mean": (9, None)}).probability > 0.99
     with pytest.warns(ExploringWarning):
         sl.calibrate(toy, {"mean": (1000, 0.1)}).keep_in(emulator)
     assert "No setting reproduces" in " ".join(posterior_doubts(emulator))
