@@ -40,7 +40,9 @@ def can_learn_a_distribution(trained: TrainedOutput) -> bool:
     return len(trained.rows) >= FEWEST_ROWS and len(np.unique(trained.groups)) >= FEWEST_GROUPS
 
 
-def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed: int) -> TrainedOutput:
+def with_distribution(
+    trained: TrainedOutput, state: TrainedOutput | None, seed: int, is_weighted: bool
+) -> TrainedOutput:
     """The `state` of each run has a row for each of the output's. It is kept only if it helps."""
     rng, kind = np.random.default_rng(seed), trained.kind
     rows = np.lexsort([trained.observed, trained.setting_ids])  # so that the order of the table has no effect
@@ -90,13 +92,13 @@ def with_distribution(trained: TrainedOutput, state: TrainedOutput | None, seed:
             in_state = _shares(np.where(states[:, None], tables[1], tables[0]), cases, anywhere)
             found = Distribution(columns, parts, rows, _shares(mixed, cases, anywhere), in_state)
             means = low + state.held_out[of_state] * (high - low)
-            return _with_second_means(replace(trained, distribution=found, state=state), means)
+            return _with_second_means(replace(trained, distribution=found, state=state), means, is_weighted)
     part, table, _ = part_for(everything, densities.DENSITIES)
     shares = _shares(table, cases, anywhere)
     return replace(trained, distribution=Distribution(columns, (part,), rows, shares, shares))
 
 
-def _with_second_means(trained: TrainedOutput, means: np.ndarray) -> TrainedOutput:
+def _with_second_means(trained: TrainedOutput, means: np.ndarray, is_weighted: bool) -> TrainedOutput:
     """The states give a second estimate of each held-out run's mean, which takes over if it is the better.
 
     Either errs by about as much as the two differ. The residuals hardly show that, since the states lie so far apart.
@@ -105,8 +107,9 @@ def _with_second_means(trained: TrainedOutput, means: np.ndarray) -> TrainedOutp
     assert distribution and model
     rows = distribution.rows
     observed, first = kind.scaled(trained.observed[rows]), kind.centres(trained.held_out[rows])
-    # Where the folds cannot show the error between the runs, they cannot choose.
-    can_choose = len(rows) == len(trained.rows) and not (kind.log or model.unseen.swells or model.unseen.apart)
+    # The states know nothing of weights. And where the folds cannot show the error between runs, they cannot choose.
+    is_ruled_out = is_weighted or kind.log or model.unseen.swells or model.unseen.apart
+    can_choose = len(rows) == len(trained.rows) and not is_ruled_out
     worse_by = float(np.mean((means - observed) ** 2) - np.mean((first - observed) ** 2))
     if can_choose and worse_by < 0:
         held_out = np.clip(means[np.argsort(rows)], *kind.limits)

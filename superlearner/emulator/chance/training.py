@@ -52,11 +52,12 @@ def with_chance(data: Dataset, trained: dict[str, TrainedOutput], **engine: Any)
     random = [each for each in numbers if each.chance_share and can_learn_a_distribution(each)]
     pulses = [each for each in trained.values() if is_a_random_pulse(each) and can_learn_a_distribution(each)]
     states = _trained_states(data, [*random, *pulses], engine)
-    trained |= {each.name: with_distribution(each, states.get(each.name), data.recipe.seed) for each in random}
+    seed, is_weighted = data.recipe.seed, data.recipe.weight is not None
+    trained |= {each.name: with_distribution(each, states.get(each.name), seed, is_weighted) for each in random}
     for each in pulses:
         each = replace(each, state=states.get(each.name))
         each = each if can_die_out(each) else replace(each, state=None)
-        trained[each.name] = replace(each, heights=fit_heights(each, data.recipe.seed))
+        trained[each.name] = replace(each, heights=fit_heights(each, seed))
     in_use = [each.state for each in trained.values() if each.state]
     outcomes = [each for each in trained.values() if isinstance(each.kind, YesNo)]
     return trained | {each.name: tied_to_a_state(each, in_use) for each in outcomes}

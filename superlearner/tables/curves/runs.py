@@ -163,11 +163,15 @@ def _without_codes(runs: Runs) -> Runs:
             crashed[name] = rows[:, -1] & is_short(curves[name], -1)
             text = f"In {counted(rows.any(axis=1).sum(), 'run')} {quoted(name)} has {code.value:g}, read as no value."
             notes.append(Note(text, Topic.ROWS, name, caveat=True))
-    # A status or the number of steps tells when a run stopped, but was not set before it.
-    settings = runs.frame.drop(columns=[*curves, *runs.marked], errors="ignore")
+    return _with_stops(replace(runs, curves=curves, notes=notes), crashed)
+
+
+def _with_stops(runs: Runs, crashed: dict[str, np.ndarray]) -> Runs:
+    # A status tells that a run stopped, but was not set before it.
+    settings, curves = runs.frame.drop(columns=[*runs.curves, *runs.marked], errors="ignore"), runs.curves
     settings = settings[[name for name in settings if failed_by_status(name, settings[name]) is None]]
     stops = {name: stops_of(each, curves.values(), settings, crashed[name]) for name, each in curves.items()}
-    return replace(runs, curves=curves, notes=notes, stops=stops)
+    return replace(runs, stops=stops)
 
 
 def _cut_short(name: str, curves: RunCurves) -> Note | None:
