@@ -14,7 +14,7 @@ from superlearner.charts.what_if import COLUMN_INSET, MARGIN
 from superlearner.emulator import Curve, Distribution, Emulator, Input, YesNo
 from superlearner.explore.risk.outlook import Chance, Outlook, judged
 from superlearner.explore.risk.spread import Spread, fan_in, humps, spread_in
-from superlearner.wording import between, joined, number, percent, with_interval
+from superlearner.wording import between, digits_to_show, joined, number, percent, with_interval
 
 BINS, HEIGHT = 50, 220
 WITHIN, REST = PALETTE[1], PALETTE[0]
@@ -45,7 +45,9 @@ def chance_texts(found: Chance) -> tuple[str, str]:
 def limit_text(emulator: Emulator, name: str, bounds: Bounds) -> str:
     if isinstance(emulator.output(name).kind, YesNo):
         return f"{emulator.labels.get(name) or name}: {'yes' if bounds[0] is not None else 'no'}"
-    subject = f"The peak of {emulator.title(name)}" if name in emulator.curve_outputs else emulator.title(name)
+    subject = emulator.title(name)
+    if name in emulator.curve_outputs:
+        subject = f"The peak of {subject}{emulator.until(judged(emulator, name).name)}"
     return f"{subject} is {between(*bounds)}"
 
 
@@ -154,7 +156,8 @@ def distribution_reading(values: np.ndarray) -> str:
             return f"{percent(share)} are {number(end)}; the rest lie near {near(values[values != end])}."
     low, lower, upper, high = np.quantile(values, [0.05, 0.25, 0.75, 0.95])
     if upper - lower > FLAT * (high - low) and len(np.unique(values)) > 10:
-        return f"Nine runs in ten lie anywhere from {number(low, 3)} to {number(high, 3)}."
+        digits = digits_to_show(high, high - low)
+        return f"Nine runs in ten lie anywhere from {number(low, digits)} to {number(high, digits)}."
     return f"Runs lie near {near(values)}."
 
 

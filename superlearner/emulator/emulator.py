@@ -284,9 +284,12 @@ class Emulator:
         trained, summary = self.output(column), Summary.named(column)
         if summary and summary.way == "crossing" and trained.observed.max() == trained.kind.limits[1]:
             return f"{title} ({trained.kind.limits[1]:g} if never)"
-        if any(note.topic == Topic.STOPS and note.output == column for note in self.notes):
-            return f"{title} (until the run stops)"
-        return trained.kind.title(title)
+        return trained.kind.title(title) + self.until(column)
+
+    def until(self, output: str) -> str:
+        """What follows the title of a curve's summary, if some runs stopped before they had settled it."""
+        is_partial = any(note.topic == Topic.STOPS and note.output == output for note in self.notes)
+        return " (until the run stops)" if is_partial else ""
 
     def by_importance(self, outputs: Sequence[str] | None = None) -> list[str]:
         """The inputs, those that matter most to `outputs` (by default, all) first."""

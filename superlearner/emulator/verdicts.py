@@ -103,6 +103,9 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
             f"guessing {mean} (R² {r2_text(whole['r2'])}{auc}).",
             _against_best(emulator, output, whole),
         ]
+    if trained.is_read_off:
+        how = "read off the curve" if trained.crossing else "worked out from a run's two states"
+        findings.append(f"It is {how}, which did better than any blend of the candidates.")
     if trained.kind.log:
         findings.append("It is fitted and scored on a log scale.")
     if at_runs - whole["r2"] > max(1e-4, 0.2 * (1 - whole["r2"])):
@@ -124,6 +127,7 @@ def verdict(emulator: Emulator, output: str) -> Verdict:
 def _against_best(emulator: Emulator, output: str, whole: pd.Series) -> str:
     scores = emulator.scores
     singles = scores[(scores["output"] == output) & (scores["candidate"] != ENSEMBLE) & (scores["status"] == "ok")]
+    singles = singles[singles["candidate"].isin([each.name for each in emulator.output(output).choices])]
     best = singles.loc[singles["rmse"].idxmin()]
     change = whole["rmse"] / best["rmse"] - 1 if best["rmse"] else 0.0
     if abs(change) < 0.01 or whole["r2"] > 1 - 1e-12:

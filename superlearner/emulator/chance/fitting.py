@@ -16,7 +16,7 @@ from superlearner.candidates.losses import SQUARED_ERROR
 from superlearner.emulator.chance import densities
 from superlearner.emulator.chance.densities import Cases, Density, FittedDensity
 from superlearner.emulator.chance.distribution import Distribution, Part
-from superlearner.emulator.chance.endings import can_die_out
+from superlearner.emulator.chance.endings import can_die_out, states_in
 from superlearner.emulator.chance.quantiles import mixed_values_at, scores_of, stretched
 from superlearner.emulator.neighbourhood import place
 from superlearner.emulator.trained import TrainedOutput
@@ -124,16 +124,28 @@ def _guided(cases: Cases, own: np.ndarray, seed: int) -> tuple[Predictor, np.nda
 
     Where that mean is steep, a network left to find it would widen its humps instead.
     """
-
-    def fitted(rows: np.ndarray) -> Predictor:
-        features, index, counts = np.unique(cases.features[rows], axis=0, return_inverse=True, return_counts=True)
-        means = np.bincount(index, cases.y[rows]) / counts
-        return fit_candidate(GUIDE, features, means, counts, loss=SQUARED_ERROR, seed=seed)
-
     centres = np.empty(len(own))
     for k in np.unique(cases.fold):
-        centres[cases.fold == k] = fitted(own & (cases.fold != k)).predict(cases.features[cases.fold == k])
-    return fitted(own), centres
+        taught, held = cases.subset(own & (cases.fold != k)), cases.fold == k
+        centres[held] = _guide(taught.features, taught.y, seed).predict(cases.features[held])
+    return _guide(cases.features[own], cases.y[own], seed), centres
+
+
+def _guide(features: np.ndarray, y: np.ndarray, seed: int) -> Predictor:
+    distinct, index, counts = np.unique(features, axis=0, return_inverse=True, return_counts=True)
+    return fit_candidate(GUIDE, distinct, np.bincount(index, y) / counts, counts, loss=SQUARED_ERROR, seed=seed)
+
+
+def with_means_of(trained: TrainedOutput, sample: np.ndarray, seed: int) -> Distribution:
+    """Its distribution, with each state's mean learned from a `sample` of its rows alone."""
+    distribution, parts = trained.distribution, []
+    assert distribution
+    for state, part in enumerate(distribution.parts):
+        own = sample & (states_in(trained) == state)
+        rows = np.flatnonzero(own if own.any() else sample)
+        features, y = place(trained.space, trained.coded_rows(rows))[:, distribution.columns], trained.observed[rows]
+        parts.append(replace(part, mean=float(y.mean()), guide=part.guide and _guide(features, y, seed)))
+    return replace(distribution, parts=tuple(parts))
 
 
 def _fit_part(

@@ -8,6 +8,7 @@ import pandas as pd
 lazy from scipy.interpolate import PchipInterpolator
 
 from superlearner.errors import InputError
+from superlearner.tables.curves.periods import CYCLES, first_day, form_of, within_its_cycle
 from superlearner.wording import quoted
 
 FEWEST_POINTS, MAX_POINTS = 3, 10_000
@@ -45,15 +46,25 @@ class Axis:
     def positions(self, given: Any) -> np.ndarray:
         """Numbers or dates as values of this axis. They must lie on it."""
         given = pd.Series(np.atleast_1d(given))
-        values = pd.to_numeric(given, errors="coerce") if given.dtype.kind != "M" else pd.Series(np.nan, given.index)
-        if self.origin and values.hasnans:
-            values = (read_dates(given.astype("str")) - pd.Timestamp(self.origin)) / _DAY
-        found, slack = np.asarray(values, dtype=float), 1e-6 * np.ptp(self.values)
+        periods = {each: form for each in given.unique() if isinstance(each, str) and (form := form_of(each.strip()))}
+        others = given.mask(given.isin(periods)) if periods else given
+        values = pd.to_numeric(others, errors="coerce") if given.dtype.kind != "M" else pd.Series(np.nan, given.index)
+        if self.origin and values.hasnans and others.notna().any():
+            values = (read_dates(others.astype("str")) - pd.Timestamp(self.origin)) / _DAY
+        found, slack = np.array(values, dtype=float), 1e-6 * np.ptp(self.values)
+        for text, form in periods.items():
+            found[given == text] = self._place_of(text.strip(), form)
         if not (inside := (found >= self.values[0] - slack) & (found <= self.values[-1] + slack)).all():
             first, last = self.texts(self.values[[0, -1]])
             stray = quoted(given.iloc[int(np.argmin(inside))])
             raise InputError(f"The curves run from {first} to {last}, and so have no value at {stray}.")
         return found.clip(self.values[0], self.values[-1])
+
+    def _place_of(self, period: str, form: str) -> float:
+        if form not in CYCLES:
+            return (first_day(period, form) - pd.Timestamp(self.origin)) / _DAY if self.origin else np.nan
+        place = np.nan if self.origin else within_its_cycle(period, form)
+        return place + CYCLES[form] if place < self.values[0] else place
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from superlearner.errors import InputError
 from superlearner.notes import Note, Topic
 from superlearner.tables.curves.axis import RunCurves, gist
 from superlearner.tables.curves.long import spread_long
-from superlearner.tables.curves.stops import Stops, is_past_its_peak, is_short, stops_of
+from superlearner.tables.curves.stops import Stops, is_past_its_peak, is_short, stops_of, with_finished_runs_held
 from superlearner.tables.curves.summaries import Summary
 from superlearner.tables.curves.wide import Family, family_between, family_called, find_families, looks_like_a_curve
 from superlearner.tables.failures import failed_by_status, failed_runs
@@ -171,7 +171,8 @@ def _with_stops(runs: Runs, crashed: dict[str, np.ndarray]) -> Runs:
     settings, curves = runs.frame.drop(columns=[*runs.curves, *runs.marked], errors="ignore"), runs.curves
     settings = settings[[name for name in settings if failed_by_status(name, settings[name]) is None]]
     stops = {name: stops_of(each, curves.values(), settings, crashed[name]) for name, each in curves.items()}
-    return replace(runs, stops=stops)
+    held = {name: with_finished_runs_held(each, stops[name]) for name, each in curves.items()}
+    return replace(runs, curves=held, stops=stops)
 
 
 def _cut_short(name: str, curves: RunCurves) -> Note | None:

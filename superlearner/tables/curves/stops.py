@@ -44,6 +44,17 @@ def stops_of(
     return Stops(moving, unfinished, unfinished if by_accident else crashed)
 
 
+def with_finished_runs_held(curves: RunCurves, stops: Stops) -> RunCurves:
+    """A run that ended at zero, or as a count at rest, stays there. Simulators often just stop writing."""
+    finished = np.flatnonzero(is_short(curves, -1) & ~stops.moving)
+    values, are_counts = curves.values.copy() if len(finished) else curves.values, _are_counts(curves.values)
+    for run, end in zip(finished, last_points(values[finished]), strict=True):
+        known = values[run, np.isfinite(values[run])]
+        if known[-1] == 0 == known.min() or (are_counts and np.ptp(known[-2:]) <= 1):
+            values[run, end:] = known[-1]
+    return RunCurves(curves.axis, values)
+
+
 def is_short(curves: RunCurves, side: int) -> np.ndarray:
     """A mask of the runs that have values, but none at the start (a `side` of 1) or at the end (-1)."""
     known, edge = np.isfinite(curves.values)[:, ::side], max(1, round(END_SHARE * len(curves.axis)))
@@ -65,6 +76,10 @@ def is_past_its_peak(values: np.ndarray, runs: np.ndarray) -> np.ndarray:
         rose = _highest(after[alike]) > _highest(before[alike])
         found[run] = _has_fallen(own)[0] and rose.sum() <= 0.1 * len(rose)
     return found
+
+
+def _are_counts(values: np.ndarray) -> bool:
+    return bool(np.all(np.nan_to_num(values) % 1 == 0))
 
 
 def _highest(values: np.ndarray) -> np.ndarray:
@@ -99,7 +114,7 @@ def _is_at_a_bound(values: np.ndarray, short: np.ndarray) -> np.ndarray:
 def _is_moving(curves: RunCurves, runs: np.ndarray) -> np.ndarray:
     """Of these `runs`, those that end on a slope, or in a lull that other runs went on from."""
     values, ends = curves.values, last_points(curves.values)
-    found, are_counts = np.zeros(len(values), dtype=bool), bool(np.all(np.nan_to_num(values) % 1 == 0))
+    found, are_counts = np.zeros(len(values), dtype=bool), _are_counts(values)
     for run in np.flatnonzero(runs):
         known = np.flatnonzero(np.isfinite(values[run]))
         if len(known) < 2:

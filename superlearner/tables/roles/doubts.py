@@ -47,9 +47,10 @@ def doubtful_inputs(frame: pd.DataFrame, columns: list[str], outputs: list[str])
     if len(rest) > 1 and len(sample) >= FEWEST_ROWS:
         sample = sample.sample(min(len(sample), SAMPLE_ROWS), random_state=0)
         rest = [name for name in rest if sample[name].nunique() > 1]
+        varied_alone = one_at_a_time(sample[rest])
+        found |= rare_outcomes(frame.iloc[sample.index], [name for name in rest if name not in varied_alone])
+        rest = [name for name in rest if name not in found]
         found |= _by_values(sample, rest, outputs, [name for name in frame if name in numbers])
-    varied_alone = one_at_a_time(sample[rest]) if rest else []
-    found = rare_outcomes(frame.iloc[sample.index], [name for name in rest if name not in varied_alone]) | found
     # Results are usually written side by side.
     places = [frame.columns.get_loc(name) for name in [*found, *outputs]] if FOLLOWS in found.values() else [0]
     among = [name for name in frame.columns[min(places) : max(places)] if name in numbers and name not in outputs]

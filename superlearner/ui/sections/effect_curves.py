@@ -191,7 +191,8 @@ def _look_controls(emulator: Emulator, output: str, local: bool) -> tuple[Look, 
         centred = st.toggle("Centre the traces", disabled=local, **kept("centred"))
         error = st.toggle("Emulator's error", True, disabled=local, **kept("error-band"))
         bands = st.toggle("Percentile bands", disabled=local, **kept("bands"))
-        candidates = st.toggle("Each candidate's PDP", disabled=local, **kept("candidates"))
+        has_none = local or emulator.output(output).is_read_off
+        candidates = st.toggle("Each candidate's PDP", disabled=has_none, **kept("candidates"))
         rug = st.toggle("Rug of the runs", True, **kept("rug"))
     with scales:
         box = {"index": None, "placeholder": "Nothing", "disabled": local}

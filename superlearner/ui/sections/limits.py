@@ -24,6 +24,7 @@ from superlearner.workspace import remembered
 
 SIDES = ["At least", "At most"]
 NOTABLY_BEYOND = 0.1
+PAST_THE_ENDS = " Some runs stopped early, and beyond that the curves drawn are a guess."
 FAN_KEY = "The bands hold half and nine tenths of the runs. As for their peaks: "
 
 
@@ -67,7 +68,7 @@ def axis_titles(emulator: Emulator, name: str, is_curve: bool = False) -> dict[s
     output = emulator.title(name)
     titles = (emulator.title(emulator.curve(name)[1].axis.name), output) if is_curve else (output, "Share of runs")
     across, up = ({"title": {"text": plotly_safe(text), "standoff": 10}, "automargin": True} for text in titles)
-    return {"xaxis": across, "yaxis": up}
+    return {"xaxis": across, "yaxis": up, "margin": {"l": 64, "b": 48}}
 
 
 def is_doubtful(found: Chance) -> bool:
@@ -87,7 +88,8 @@ def show_limit(outlook: Outlook, name: str) -> None:
     fan = remembered(outlook, ("fan", name), lambda: fan_in(outlook, name)) if name in emulator.curve_outputs else None
     spread = remembered(outlook, ("spread", name), lambda: spread_in(outlook, name))
     shape = "" if is_yes_no else f"{FAN_KEY if fan else ''}{charts.distribution_reading(values)} "
-    note = shape + charts.spread_reading(spread, emulator.title)
+    bands = emulator.output(name).bands
+    note = shape + charts.spread_reading(spread, emulator.title) + (PAST_THE_ENDS if bands and bands.ends else "")
 
     def moved(end: float) -> Bounds:
         return (bounds[0], end) if side else (end, bounds[1])

@@ -14,7 +14,8 @@ import superlearner as sl
 from data import outbreak
 from superlearner.candidates.fitters.mixtures import loss_and_slope
 from superlearner.charts.risk import calibration_chart, distribution_reading
-from superlearner.emulator import to_archive
+from superlearner.emulator import refitted, to_archive
+from superlearner.emulator.dataset import prepare
 from superlearner.predictors.mixture import LEAST_SD, SCORES, Mixture
 
 QUICK = {"preset": "quick", "n_jobs": 1}
@@ -93,6 +94,10 @@ def test_smooth_curves_that_die_out_by_chance_over_decades_of_size():
     assert found.probability == pytest.approx(np.mean(truth.max(axis=1) >= 20), rel=0.2)
     assert emulator.output("total of y").is_read_off
     assert sl.permutation_importance(emulator, "total of y", n_jobs=1).iloc[:, 0].idxmax() == "b"
+    trained, data = emulator.output("total of y"), prepare(emulator.table, emulator.recipe)
+    small = data.settings[trained.setting_ids, 1] < 0.3
+    (refit,) = refitted(trained, data, [small], print, seed=0, n_jobs=1, dask=None, cache=False)
+    assert refit.is_read_off and np.abs(refit.predict(data.settings) / trained.predict(data.settings) - 1).max() > 0.2
 
 
 def test_a_ratio_of_two_random_outputs_scatters_as_the_runs_do():

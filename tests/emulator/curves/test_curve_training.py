@@ -126,7 +126,7 @@ def test_a_first_crossing_that_few_runs_reach_is_read_off_the_curve(tmp_path):
     assert emulator.checks.set_index("output").loc[name, "r2"] > 0.9
     lower, upper = emulator.interval({"x0": 70 / 90, "x1": 0.5, "x2": 0.5})  # its peak is the level itself
     assert lower[name][0] < 31 and upper[name][0] == 59
-    assert "Read off the curve" in str(verdict(emulator, name)) and name in live_html(emulator)
+    assert "read off the curve" in str(verdict(emulator, name)) and name in live_html(emulator)
 
 
 def test_a_held_out_run_is_called_by_its_id():

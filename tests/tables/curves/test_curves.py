@@ -147,6 +147,8 @@ def test_names_as_people_write_them(columns, name, axis, places):
     ((found, family),) = find_families(["x0", "x1", *columns]).items()
     assert (found, family.columns, family.axis.name) == (name, columns, axis)
     assert family.axis.values == pytest.approx(places)
+    if found == "curve" and not columns[0].isdigit():  # observations may name their places in the same way
+        assert family.axis.positions(columns) == pytest.approx(places)
 
 
 def test_a_long_tables_months_may_be_written_as_numbers():
@@ -171,6 +173,7 @@ def test_a_run_that_a_setting_stops_is_summed_up_until_then_and_one_that_crashes
 
 def test_a_run_that_has_died_out_stays_so():
     table = pd.DataFrame([[3, 1, 0, np.nan, np.nan], [0, *[np.nan] * 4], [3, 5, 9, 4, 2]]).add_prefix("y_")
+    assert as_runs(table, ["y"]).curves["y"].values[:2].tolist() == [[3, 1, 0, 0, 0], [0] * 5]
     assert as_runs(table, ["y at 3", "total of y"]).frame[["y at 3", "total of y"]].values.tolist() == [
         [0, 4],
         [0, 0],

@@ -245,3 +245,8 @@ def test_a_report_in_any_language_and_a_status_that_may_be_a_setting_are_asked_a
         with pytest.raises(RolesError, match="'k'"):
             default_inputs(each, "z")
     assert default_inputs(table.assign(k=np.where(np.arange(80) % 8, "OK", "worn")), "z") == list("abc")
+
+
+def test_an_input_is_not_blamed_for_a_report_that_follows_it(rng):
+    table = drawn(rng, 200, "ab").assign(k=lambda rows: np.where(rows["a"] + rows["b"] > 1.55, "stiff", "plain"))
+    assert having("input", table.eval("z = 3 * a + b * b")) == ["a", "b"]
