@@ -37,7 +37,10 @@ def restating(columns: pd.DataFrame, traits: pd.DataFrame) -> dict[str, str]:
         if alike.max() > SAME:
             copies[name] = f"It rises and falls with {alike.idxmax()}."
     # Replicates are no further evidence of how the columns are spread.
-    numbers, others = numbers.drop_duplicates(), [name for name in numbers if name not in copies]
+    numbers = numbers.drop_duplicates()
+    # An input predicts the results beside it too, so only numbers that look chosen may speak against it.
+    others = [name for name in numbers if name not in copies and column_kind(columns[name]) in ("number", "whole")]
+    others = [name for name in others if evenness(numbers[name].to_numpy()) > 0]
     return {
         name: reason
         for name, reason in copies.items()

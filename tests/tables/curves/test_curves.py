@@ -116,7 +116,12 @@ def test_a_random_runs_own_peak_is_asked_about_and_an_input_that_sets_the_peak_i
     height, lag, spread = np.hsplit(design.to_numpy(), 3)
     exact = pd.DataFrame(height * np.exp(-(((np.arange(40) - lag) / spread) ** 2) / 2)).add_prefix("y_")
     random = exact * rng.lognormal(0, 0.5, (60, 1))
-    for table, asked in [(design.join(exact), []), (design.assign(k=random.max(axis=1)).join(random), ["k"])]:
+    sized = design.assign(k=np.where(design["inflow"] > 10, "large", "small")).join(exact)
+    for table, asked in [
+        (design.join(exact), []),
+        (sized, ["k"]),
+        (design.assign(k=random.max(axis=1)).join(random), ["k"]),
+    ]:
         runs = as_runs(table, [], unasked=True)
         assert list(propose_roles(runs.frame, [], runs.results, runs.traits).query("ask")["column"]) == asked
 
