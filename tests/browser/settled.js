@@ -44,7 +44,7 @@
   // Twice in a row, since each step hands over to the next through the browser's queue of tasks.
   window.settled = async () => {
     for (let calm = 0; calm < 2; calm = busy() ? 0 : calm + 1)
-      await new Promise(resolve => requestAnimationFrame(() => requestIdleCallback(resolve)))
+      await new Promise(resolve => requestAnimationFrame(() => requestIdleCallback(resolve, { timeout: 2000 })))
     return true
   }
 }
