@@ -75,7 +75,8 @@ class Distribution:
 
     def means(self, space: Space, coded: np.ndarray, upper: np.ndarray) -> np.ndarray:
         """Given the chance of the `upper` state."""
-        low, high = (each.means(place(space, coded)[:, self.columns]) for each in self.parts)
+        features = place(space, coded)[:, self.columns]
+        low, high = (each.means(features) for each in self.parts)
         return low + upper * (high - low)
 
     def quantiles(self, part: int, space: Space, coded: np.ndarray, centres: np.ndarray) -> np.ndarray:

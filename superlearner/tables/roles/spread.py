@@ -20,9 +20,8 @@ def evenness(numbers: np.ndarray) -> float:
         numbers, counts = levels, np.ones_like(counts)  # values that recur were drawn once, and used again
     if len(counts) <= max(2, len(numbers) / 2):
         counts //= np.gcd.reduce(counts)  # a run may have many rows
-        unequal = np.sum((counts - counts.mean()) ** 2) / counts.mean()
         # Among many values, counts are equal by design only where they are far more equal than chance makes them.
-        if chdtrc(len(counts) - 1, unequal) > (1e-3 if len(counts) <= 12 else 0.999):
+        if chance_if_equal(counts) > (1e-3 if len(counts) <= 12 else 0.999):
             return np.inf
         if len(counts) <= 12:
             return -np.inf
@@ -38,6 +37,11 @@ def evenness(numbers: np.ndarray) -> float:
     if misfit > 0.05 + 1.7 / np.sqrt(len(numbers)) + 1 / len(counts):
         return -np.inf
     return float(len(numbers) * (even - bell))
+
+
+def chance_if_equal(counts: np.ndarray) -> float:
+    """That values which are equally likely come out at least as unequally as this: Pearson's test."""
+    return float(chdtrc(len(counts) - 1, np.sum((counts - counts.mean()) ** 2) / counts.mean()))
 
 
 def even_columns(numbers: pd.DataFrame) -> list[str]:

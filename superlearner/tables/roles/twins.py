@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
-lazy from scipy.special import chdtrc
 
 from superlearner.tables.roles.dependence import added_share
-from superlearner.tables.roles.spread import CLEARLY_EVEN, evenness, is_stepped
+from superlearner.tables.roles.spread import CLEARLY_EVEN, chance_if_equal, evenness, is_stepped
 from superlearner.tables.rows import as_numbers, setting_ids
 from superlearner.tables.values.columns import column_kind
 from superlearner.wording import quoted
@@ -82,7 +81,7 @@ def rare_outcomes(frame: pd.DataFrame, columns: list[str]) -> dict[str, str]:
 
 
 def _is_unequal(sizes: np.ndarray) -> bool:
-    return len(sizes) > 1 and chdtrc(len(sizes) - 1, np.sum((sizes - sizes.mean()) ** 2) / sizes.mean()) < SMALL_CHANCE
+    return len(sizes) > 1 and chance_if_equal(sizes) < SMALL_CHANCE
 
 
 def _has_a_dead_class(numbers: pd.DataFrame, name: str, columns: list[str], output: str) -> bool:
